@@ -1,0 +1,32 @@
+"""Watch a stream of posts for bots and radicalisation, with false alerts under statistical control."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from polar_stream.errors import PolarError
+    from polar_stream.feeds.publish import publish
+    from polar_stream.monitor import Monitor
+    from polar_stream.outputs.alerts import AlertLine
+    from polar_stream.outputs.scores import Score
+    from polar_stream.outputs.summary import Summary
+    from polar_stream.settings import Settings
+
+__all__ = ["AlertLine", "Monitor", "PolarError", "Score", "Settings", "Summary", "publish"]
+
+# Imported on first use, so that `polar-stream --help` answers at once.
+_MODULES = {
+    "AlertLine": "outputs.alerts",
+    "Monitor": "monitor",
+    "PolarError": "errors",
+    "Score": "outputs.scores",
+    "Settings": "settings",
+    "Summary": "outputs.summary",
+    "publish": "feeds.publish",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

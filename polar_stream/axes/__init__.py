@@ -1,0 +1,1 @@
+"""Poles to directions, and the reference that scores are centred on."""

@@ -1,0 +1,105 @@
+"""Find axes and references: the built-in ones by name, others by file."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from polar_stream.axes import codec
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference
+from polar_stream.axes.words import WordLists, word_axis
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.errors import PolarError
+
+BUILTIN = Path(__file__).with_name("builtin")  # with a folder for each pair of models, named by their fingerprint
+MAX_AXES = 100
+MAX_FILE_BYTES = 50_000_000
+
+REPETITION = Axis(
+    name="repetition",
+    kind="repetition",
+    description="nearly the same as one of the author's recent posts",
+    alerts=True,
+    threshold=0.9,
+    floor=0.3,
+    usual=0.01,
+)
+
+Definition = Axis | WordLists
+
+
+def shipped_reference(models: str) -> Reference | None:
+    path = BUILTIN / models / "reference.json"
+    return codec.decode(path.read_bytes(), Reference) if path.exists() else None
+
+
+def load_axes(wanted: Sequence[str] | None, encoder: Encoder, reference: Reference) -> list[Axis]:
+    """The axes that names and files stand for; with None, every built-in one that suits the models."""
+    return [build(name, found, encoder, reference) for name, found in definitions(wanted, encoder.fingerprint).items()]
+
+
+def build(name: str, definition: Definition, encoder: Encoder, reference: Reference) -> Axis:
+    axis = word_axis(name, definition, encoder, reference) if isinstance(definition, WordLists) else definition
+    if axis.models not in ("", encoder.fingerprint):
+        raise PolarError(
+            f"axis {name} was fitted for the models {axis.models}, not {encoder.fingerprint}. "
+            "Fit it again with this profile and these models."
+        )
+    try:
+        axis.score(encoder.encode([]).features)
+    except (ValueError, TypeError):
+        raise PolarError(f"the weights of axis {name} do not fit these models; fit it again") from None
+    return msgspec.structs.replace(axis, source=digest(definition))
+
+
+def digest(definition: Definition) -> str:
+    return hashlib.sha256(codec.encode(definition)).hexdigest()[:16]
+
+
+def definitions(wanted: Sequence[str] | None, models: str) -> dict[str, Definition]:
+    fitted = {path.stem: path for path in sorted((BUILTIN / models / "axes").glob("*.json"))}
+    others: dict[str, Definition] = {REPETITION.name: REPETITION, **read_axes(BUILTIN / "words.json")}
+    found: dict[str, Definition] = {}
+    for item in [*fitted, *others] if wanted is None else dict.fromkeys(wanted):
+        if item in others:
+            new = {item: others[item]}
+        elif item in fitted or Path(item).is_file():
+            new = read_axes(fitted.get(item, Path(item)))
+        else:
+            names = ", ".join([*fitted, *others])
+            raise PolarError(f"{item} is neither a file nor an axis that is built in for these models ({names})")
+        if twice := new.keys() & found.keys():
+            raise PolarError(f"two axes are named {min(twice)}; rename the one in {item}, or leave one out")
+        found |= new
+    if not 0 < len(found) <= MAX_AXES:
+        raise PolarError(f"give between 1 and {MAX_AXES} axes, not {len(found)}")
+    return found
+
+
+def read_axes(path: Path) -> dict[str, Definition]:
+    """A file from `axis fit`, or a word file: `{"NAME": {"pos": [...], "neg": [...]}, ...}`."""
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise PolarError(f"{path} is over the limit of {MAX_FILE_BYTES:,} bytes for an axis file")
+    try:
+        content = json.loads(path.read_bytes())
+        if not isinstance(content, dict):
+            raise ValueError("it is not a JSON object")
+        if isinstance(content.get("kind"), str):
+            axis = codec.decode(json.dumps(content), Axis)
+            return {axis.name: axis}
+    except (ValueError, RecursionError) as error:
+        raise PolarError(f"{path} is not an axis file: {error}") from None
+    return {name.strip(): _word_lists(path, name, entry) for name, entry in content.items()}
+
+
+def _word_lists(path: Path, name: str, entry: object) -> WordLists:
+    if isinstance(entry, dict):
+        entry = {key.strip().lower(): value for key, value in entry.items()}
+    try:
+        return msgspec.convert(entry, WordLists, strict=False)
+    except msgspec.ValidationError as error:
+        shape = '{"NAME": {"pos": [WORDS], "neg": [WORDS]}}'
+        raise PolarError(f"{path}, axis {name!r}: {error}. A word file looks like {shape}") from None

@@ -1,0 +1,67 @@
+"""Axes from two word lists, as in POLAR."""
+
+import logging
+
+import msgspec
+import numpy as np
+
+from polar_stream.axes.axis import Axis, Poles
+from polar_stream.axes.reference import Reference
+from polar_stream.embedding.encoder import Encoder, unit
+from polar_stream.errors import PolarError
+
+log = logging.getLogger(__name__)
+
+TOP_SHARE = 0.02
+TOP_DEVIATIONS = 2.054  # a normal distribution has its top 2% beyond this many
+MAX_WORDS = 1000  # a pole
+
+
+class WordLists(msgspec.Struct, forbid_unknown_fields=True):
+    """One entry of a word file. POLAR's own files have only `pos` and `neg`."""
+
+    pos: list[str]
+    neg: list[str]
+    description: str = ""
+    alerts: bool = False
+    threshold: float | None = None
+    floor: float = 0.10
+
+    def __post_init__(self) -> None:
+        if max(len(self.pos), len(self.neg)) > MAX_WORDS:
+            raise ValueError(f"a pole is over the limit of {MAX_WORDS:,} words")
+        self.pos, self.neg = ([*dict.fromkeys(filter(None, map(str.strip, pole)))] for pole in (self.pos, self.neg))
+
+    def unknown(self, encoder: Encoder) -> list[str]:
+        return [word for word in self.pos + self.neg if encoder.word_vector(word) is None]
+
+    def shared(self) -> list[str]:
+        negative = {word.casefold() for word in self.neg}
+        return [word for word in self.pos if word.casefold() in negative]
+
+
+def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Reference) -> Axis:
+    if unknown := lists.unknown(encoder):
+        log.warning("axis %s: left out words that the model does not know: %s", name, ", ".join(map(repr, unknown)))
+    pos, neg = ([word for word in pole if word not in unknown] for pole in (lists.pos, lists.neg))
+    if not pos or not neg:
+        raise PolarError(f"axis {name}: {'neg' if pos else 'pos'} has no word that the model knows")
+    pos_vectors, neg_vectors = (np.array([encoder.word_vector(word) for word in pole]) for pole in (pos, neg))
+    difference = pos_vectors.mean(axis=0) - neg_vectors.mean(axis=0)
+    if np.linalg.norm(difference) < 1e-6:
+        raise PolarError(f"axis {name}: pos and neg are the same words")
+    # Scaled so that scores read as standard deviations of ordinary posts.
+    direction = unit(difference) / reference.spread(unit(difference))
+    return Axis(
+        name=name,
+        kind="words",
+        description=lists.description,
+        models=encoder.fingerprint,
+        alerts=lists.alerts,
+        threshold=TOP_DEVIATIONS if lists.threshold is None else lists.threshold,
+        floor=lists.floor,
+        usual=TOP_SHARE,
+        offset=-float(reference.mean[: len(direction)] @ direction),
+        direction=direction,
+        poles=Poles(pos, neg, pos_vectors, neg_vectors),
+    )

@@ -1,0 +1,56 @@
+"""The flags that stand for settings."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+
+def _pairs(_context: object, _option: object, values: tuple[str, ...]) -> dict[str, str] | None:
+    if any("=" not in value for value in values):
+        raise click.BadParameter("write it as KEY=VALUE")
+    return dict(value.split("=", 1) for value in values) or None
+
+
+_FLAGS = {
+    "state": click.option("--state", metavar="FOLDER", help="The store."),
+    "axes": click.option("--axes", metavar="NAME_OR_FILE,...", help="Default: the store's, else all built-in ones."),
+    "profile": click.option(
+        "--profile", type=click.Choice(["full", "fast"]), help="Both views (the default), or the words view alone."
+    ),
+    "words_model": click.option("--words-model", metavar="NAME_OR_FOLDER", help="A masked language model."),
+    "meaning_model": click.option("--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder."),
+    "languages": click.option("--languages", metavar="CODE,...", help="Those that the models know, or any. Default: en."),
+    "alpha": click.option("--alpha", type=float, help="The bound on the false share of alerts. Default: 0.05."),
+    "threads": click.option("--threads", type=int, help="Cores for the models. Default: all."),
+    "reveal": click.option("--reveal", is_flag=True, default=None, help="Show account ids and posts, not just tokens."),
+    "follow": click.option("--follow", is_flag=True, default=None, help="Wait at a file's end for more."),
+    "metrics": click.option("--metrics", metavar="HOST:PORT", help="Where to serve /metrics, or off. Default: 127.0.0.1:9464."),
+    "alerts": click.option("--alerts", metavar="SINK", help="A file to append alerts to. Default: - (stdout)."),
+    "kafka": click.option(
+        "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="May be repeated."
+    ),
+}
+MODELS = ("profile", "words_model", "meaning_model", "languages", "threads")
+
+
+def with_settings(*names: str) -> Callable[[Command], Command]:
+    """Give a command these flags and --config. It gets the resulting Settings as its first argument."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def run(config: str | None, **arguments: Any) -> Any:
+            from polar_stream.settings import Settings
+
+            flags = {name: arguments.pop(name) for name in names}
+            return command(Settings.load(config, **flags), **arguments)
+
+        decorated = click.option("--config", metavar="FILE", help="A TOML file of settings.")(run)
+        for name in reversed(names):
+            decorated = _FLAGS[name](decorated)
+        return decorated
+
+    return decorate

@@ -1,0 +1,110 @@
+"""The main job: demo, watch, scores, publish and dead-letters."""
+
+import json
+import logging
+import signal
+import sys
+from contextlib import ExitStack
+from threading import Event
+from typing import TYPE_CHECKING
+
+import click
+
+from polar_stream.cli.options import MODELS, with_settings
+from polar_stream.errors import PolarError
+from polar_stream.outputs.text import write_csv
+
+if TYPE_CHECKING:
+    from polar_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@with_settings("state", "profile")
+def demo(settings: "Settings") -> None:
+    """Catch a bot and a drifting author in a small synthetic feed."""
+    from polar_stream.demo.run import run_demo
+
+    run_demo(settings)
+
+
+@click.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS)
+def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
+    """Score posts, and print a JSON line for each alert.
+
+    A SOURCE is a JSON Lines file, - for standard input, or kafka://HOST:PORT/TOPIC.
+    """
+    stop = Event()
+    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+
+    from tqdm import tqdm
+
+    from polar_stream.feeds.sources import Sources
+    from polar_stream.monitor import Monitor
+    from polar_stream.outputs.metrics import DEFAULT_ADDRESS
+    from polar_stream.outputs.sinks import open_sink
+
+    Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
+    with ExitStack() as stack:
+        sink = stack.enter_context(open_sink(settings.alerts))
+        monitor = stack.enter_context(Monitor(settings))
+        if not settings.state:
+            log.info("using a temporary store; give --state FOLDER to keep the scores")
+        if settings.metrics != "off":
+            try:
+                url = stack.enter_context(monitor.metrics.serving(settings.metrics or DEFAULT_ADDRESS))
+                log.info("metrics at %s", url)
+            except PolarError as error:
+                if settings.metrics:
+                    raise
+                log.warning("%s", error)  # nobody asked for this port, and another run may have it
+        signal.signal(signal.SIGINT, lambda *_: stop.set())
+        with tqdm(unit=" records", disable=None, leave=False) as bar:
+            summary = monitor.watch(
+                *sources, on_alert=sink, on_batch=lambda summary: bar.update(summary.records - bar.n), stop=stop
+            )
+    log.info("%s%s", "stopped after " if stop.is_set() else "", summary)
+    if summary.dead_letters and settings.state:
+        log.info("`polar-stream dead-letters --state %s` lists what could not be read", settings.state)
+
+
+@click.command()
+@with_settings("state", "reveal")
+def scores(settings: "Settings") -> None:
+    """Print CSV with a row for each author and axis."""
+    from polar_stream.outputs.scores import Score, scores
+    from polar_stream.store.store import Store
+
+    write_csv(sys.stdout, Score._fields, scores(Store.existing(settings.state), settings.reveal))
+
+
+@click.command()
+@click.argument("file")
+@click.argument("topic", metavar="kafka://HOST:PORT/TOPIC")
+@with_settings("kafka")
+def publish(settings: "Settings", file: str, topic: str) -> None:
+    """Send a JSON Lines file to a Kafka topic, keyed by author."""
+    from polar_stream.feeds.publish import publish
+
+    log.info("published %d records", publish(file, topic, settings.kafka))
+
+
+@click.command("dead-letters")
+@with_settings("state", "reveal")
+def dead_letters(settings: "Settings") -> None:
+    """Print a JSON line for each record that could not be read; with --reveal, the record too."""
+    from polar_stream.feeds.times import format_time
+    from polar_stream.store.store import Store
+
+    with Store.existing(settings.state).read() as transaction:
+        for letter in transaction.records.dead_letters():
+            line = {"received": format_time(letter.received), "place": letter.place, "reason": letter.reason}
+            if settings.reveal:
+                line["record"] = letter.raw.decode(errors="backslashreplace")
+            print(json.dumps(line))
+
+
+COMMANDS = [demo, watch, scores, publish, dead_letters]

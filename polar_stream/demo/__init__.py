@@ -1,0 +1,1 @@
+"""A small synthetic feed, and the run that shows what the monitor finds in it."""

@@ -1,0 +1,32 @@
+"""Stream the demo's feed through the real models, and tell what was found."""
+
+import textwrap
+
+from tqdm import tqdm
+
+from polar_stream.demo.feed import demo_posts
+from polar_stream.monitor import Monitor
+from polar_stream.outputs.alerts import AlertLine
+from polar_stream.settings import Settings
+
+
+def run_demo(settings: Settings) -> None:
+    posts = demo_posts()
+    authors = {post["author"] for post in posts}
+    print(f"A synthetic feed: {len(posts)} model-written posts by {len(authors)} made-up authors of a town's forum.")
+    with Monitor(settings.model_copy(update={"reveal": True})) as monitor:
+        with tqdm(total=len(posts), unit=" posts") as bar:
+            summary = monitor.watch(posts, on_batch=lambda summary: bar.update(summary.records - bar.n))
+        alerts = monitor.alerts()
+    for alert in alerts:
+        print(f"\n{_story(alert)}")
+    print(f"\nThe other {len(authors - {alert['author'] for alert in alerts})} authors raised no alert.\n{summary}")
+    print("Next, your own posts: polar-stream watch posts.jsonl --state state")
+
+
+def _story(alert: AlertLine) -> str:
+    lines = [alert["reason"]]
+    for hit in alert["evidence"][:1]:
+        lines.append(f'Post {hit["post"]}: "{hit["text"]}" (driven by: {", ".join(hit["words"])})')
+    body = "\n".join(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    ") for line in lines)
+    return f"{alert['author']}: {alert['kind']} alert on {alert['axis']} at post {alert['posts']}, p = {alert['p']}\n{body}"

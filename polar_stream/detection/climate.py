@@ -1,0 +1,35 @@
+"""How much more than usual the platform's typical authors hit at present, as on a day of bad news."""
+
+import msgspec
+
+from polar_stream.detection.track import History
+
+WINDOW_HITS = 10  # "at present" is as many bursts as usually hold this many hits
+SLOWER = 30  # "usual" looks this many times further back
+MAX_LIFT = 4.0
+TYPICAL_BURSTS = 10
+
+
+class Climate(msgspec.Struct):
+    recent: float
+    usual: float
+
+    def note(self, past: History, share: float, floor: float, expected: float) -> None:
+        """Count a burst if its author's past is typical, so that accounts which keep hitting cannot raise the floor.
+
+        The median author's share would do that too, but is zero on every day when hits are rare.
+        """
+        if past.clean_run >= TYPICAL_BURSTS and past.shares <= 1 + floor * past.bursts:
+            rate = expected / WINDOW_HITS
+            self.recent += (share - self.recent) * rate
+            self.usual += (share - self.usual) * rate / SLOWER
+            self.usual = max(self.usual, expected / 2)
+
+    @property
+    def lift(self) -> float:
+        return self.recent / self.usual
+
+    def floor(self, base: float) -> float:
+        """The floor in force: the axis's own, with its odds multiplied by the lift. It is never lowered."""
+        lift = min(max(self.lift, 1.0), MAX_LIFT)
+        return base * lift / (1 - base + base * lift)

@@ -1,0 +1,116 @@
+"""The sequential tests of all authors on all axes, under one false-discovery budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from polar_stream.axes.axis import Axis
+from polar_stream.detection.author import Author
+from polar_stream.detection.climate import Climate
+from polar_stream.detection.track import CALM_BURSTS, KEPT_EVIDENCE, Burst, Evidence, History, Test, Track
+from polar_stream.feeds.post import Post
+from polar_stream.stats import fdr
+
+EXCERPT = 600  # characters, about what the models read
+
+
+class Standing(msgspec.Struct):
+    """What all authors share on one axis."""
+
+    climate: Climate
+    rejected: int = 0
+    waiting: dict[str, float] = {}  # the q of each author who could be rejected and is not yet
+
+    @classmethod
+    def new(cls, axis: Axis, rejected: int = 0) -> "Standing":
+        return cls(Climate(axis.usual, axis.usual), rejected)
+
+
+@dataclass
+class Watched:
+    """An axis in use."""
+
+    id: int
+    version: int
+    axis: Axis
+    standing: Standing
+
+    def is_hit(self, score: float) -> bool:
+        return score > self.axis.threshold
+
+
+class Arrivals(msgspec.Struct):
+    """How many tests have begun. Axes that do not alert queue apart, so that they cost alerts nothing."""
+
+    alerting: int = 0
+    quiet: int = 0
+
+    def next(self, alerts: bool) -> int:
+        if alerts:
+            self.alerting += 1
+            return self.alerting
+        self.quiet += 1
+        return self.quiet
+
+
+@dataclass
+class Detector:
+    """Decides after every post, so alerts do not depend on how posts are batched."""
+
+    axes: Sequence[Watched]
+    arrivals: Arrivals
+    alpha: float
+    author: Callable[[str], Author]  # by token: one author's evidence can tip another's test
+    on_episode: Callable[[Author, Watched, bool], None]  # called as one begins (True), and just before it ends
+
+    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
+        """Take the author's next post, with its score on each axis."""
+        author.posts += 1
+        author.time = post.time
+        for watched, score in zip(self.axes, scores, strict=True):
+            track = author.tracks.get(watched.id) or author.tracks.setdefault(watched.id, Track())
+            hit = watched.is_hit(score)
+            track.posts += 1
+            track.total += score
+            track.hits += hit
+            if watched.axis.alerts:
+                track.mark_path(post.time)
+            if repeated and watched.axis.kind != "repetition":
+                continue
+            self._begin_if_due(watched, track)
+            if hit and watched.axis.alerts and not track.firing:
+                latest = Evidence(score, author.posts, post.time, post.id, post.url, post.text[:EXCERPT])
+                track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
+            for burst in track.close_bursts(hit, author.posts, post.time):
+                self._take(author, watched, track, burst)
+
+    def _begin_if_due(self, watched: Watched, track: Track) -> None:
+        if track.is_stale(watched.version):  # hits under the old settings are not comparable
+            track.end_episode()
+            track.history = History()
+        if not track.test:
+            track.test = Test(watched.version, watched.axis.alerts, self.arrivals.next(watched.axis.alerts))
+
+    def _take(self, author: Author, watched: Watched, track: Track, burst: Burst) -> None:
+        axis, standing = watched.axis, watched.standing
+        floor = standing.climate.floor(axis.floor)  # from the past alone, as the test requires
+        standing.climate.note(track.history, burst.share, axis.floor, axis.usual)
+        track.history.add(burst)
+        if track.firing:
+            if track.history.bursts >= track.fired_at + CALM_BURSTS and track.history.is_calm(axis.floor):
+                self.on_episode(author, watched, False)
+                track.end_episode()
+        elif track.test and track.test.bet(burst.share, floor) and track.test.p <= fdr.MAX_P:
+            standing.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
+            for token in fdr.step_up(standing.waiting, standing.rejected, self.alpha):
+                self._fire(self.author(token), watched)
+
+    def _fire(self, author: Author, watched: Watched) -> None:
+        del watched.standing.waiting[author.token]
+        watched.standing.rejected += 1
+        track = author.tracks[watched.id]
+        track.firing, track.fired_at = True, track.history.bursts
+        track.episodes += 1
+        self.on_episode(author, watched, True)
+        track.evidence = []

@@ -1,0 +1,140 @@
+"""One author on one axis: their bursts, their running test and their episode.
+
+These structs are stored by position. A field may be added at the end, with a default; any other change needs a
+migration.
+"""
+
+import msgspec
+import numpy as np
+
+from polar_stream.stats import betting
+from polar_stream.stats.change import find_onset
+
+BURST_SECONDS = 30 * 60
+CALM_BURSTS = 40  # an episode ends when the hit share of this many bursts is back at the floor
+KEPT_HITS = 64
+KEPT_EVIDENCE = 6
+KEPT_POINTS = 24
+FIRST_POINT = 5
+
+
+class Burst(msgspec.Struct, array_like=True):
+    share: float
+    post: int  # the number of its first post among the author's, from 1
+    time: float | None
+    number: int = 0  # among the bursts of the history, from 0
+
+
+class Evidence(msgspec.Struct, array_like=True):
+    score: float
+    post: int
+    time: float | None
+    id: str | None
+    url: str | None
+    text: str
+
+
+class Point(msgspec.Struct, array_like=True):
+    """The running totals at one post of the trajectory."""
+
+    posts: int
+    time: float | None
+    total: float
+    hits: int
+
+
+class History(msgspec.Struct, array_like=True):
+    """The bursts since the last episode."""
+
+    bursts: int = 0
+    shares: float = 0.0
+    hits: list[Burst] = []  # the latest bursts that had any
+    first: Burst | None = None
+
+    def add(self, burst: Burst) -> None:
+        self.first = self.first or burst
+        if burst.share:
+            burst.number = self.bursts
+            self.shares += burst.share
+            self.hits = [*self.hits[1 - KEPT_HITS :], burst]
+        self.bursts += 1
+
+    @property
+    def clean_run(self) -> int:
+        return self.bursts - self.hits[-1].number - 1 if self.hits else self.bursts
+
+    def is_calm(self, floor: float) -> bool:
+        lately = sum(hit.share for hit in self.hits if hit.number >= self.bursts - CALM_BURSTS)
+        return lately <= floor * CALM_BURSTS
+
+    def split(self, floor: float) -> tuple[Burst | None, float | None, float]:
+        """The onset of a drift, and the hit share before and after it; without one: None, None and the whole share."""
+        shares = np.array([hit.share for hit in self.hits])
+        at = np.array([hit.number for hit in self.hits])
+        index = find_onset(at, shares, self.bursts, self.shares - shares.sum(), floor)
+        if index is None:
+            return None, None, self.shares / self.bursts
+        onset, after = self.hits[index], float(shares[index:].sum())
+        return onset, (self.shares - after) / onset.number, after / (self.bursts - onset.number)
+
+
+class Test(msgspec.Struct, array_like=True):
+    version: int  # of the axis
+    alerts: bool
+    arrival: int
+    wealth: list[float] = msgspec.field(default_factory=betting.start)
+    bursts: int = 0
+    best: float = 1.0  # the highest e-value so far
+
+    def bet(self, share: float, floor: float) -> bool:
+        """Take one burst; return whether p fell."""
+        before = self.best
+        self.best = max(before, betting.bet(self.wealth, self.bursts, share, floor))
+        self.bursts += 1
+        return self.best > before
+
+    @property
+    def p(self) -> float:
+        return 1 / self.best
+
+
+class Track(msgspec.Struct, array_like=True):
+    posts: int = 0  # since the axis was added
+    total: float = 0.0  # of their scores
+    hits: int = 0
+    open: Burst | None = None  # a post that waits to see whether another joins it
+    history: History = msgspec.field(default_factory=History)
+    test: Test | None = None  # begun by the next post if there is none
+    firing: bool = False
+    episodes: int = 0
+    fired_at: int = 0  # a burst of the history
+    evidence: list[Evidence] = []
+    path: list[Point] = []
+
+    def close_bursts(self, hit: bool, post: int, time: float | None) -> list[Burst]:
+        """Take one post; return the bursts that it completes. Only times decide what a burst is, never hits."""
+        waiting, self.open = self.open, None
+        burst = Burst(float(hit), post, time)
+        if time is None:
+            return [waiting, burst] if waiting else [burst]
+        if waiting and waiting.time is not None and abs(time - waiting.time) < BURST_SECONDS:
+            waiting.share = (waiting.share + hit) / 2
+        else:
+            self.open = burst
+        return [waiting] if waiting else []
+
+    def mark_path(self, time: float | None) -> None:
+        """Keep evenly spaced points over the whole history, by doubling their spacing when there are too many."""
+        if self.posts % (self.path[0].posts if self.path else FIRST_POINT) == 0:
+            self.path.append(Point(self.posts, time, self.total, self.hits))
+            if len(self.path) == KEPT_POINTS:
+                self.path = self.path[1::2]
+
+    def is_stale(self, version: int) -> bool:
+        """Whether the axis has changed under the test. An episode with an open alert runs on to its end."""
+        return self.test is not None and self.test.version != version and not (self.firing and self.test.alerts)
+
+    def end_episode(self) -> None:
+        """The next post begins a fresh test. The clean bursts so far are the past that a relapse is judged by."""
+        self.firing, self.test, self.evidence, self.open = False, None, [], None
+        self.history = History(bursts=self.history.clean_run)

@@ -1,0 +1,1 @@
+"""Posts to vectors: the two views, the MLM step and the ONNX export."""

@@ -1,0 +1,87 @@
+"""Texts to vectors, on all cores."""
+
+import zlib
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from itertools import compress
+from pathlib import Path
+
+import numpy as np
+from joblib import cpu_count
+from tokenizers import Encoding
+
+from polar_stream.embedding import mlm
+from polar_stream.embedding.cache import exported
+from polar_stream.embedding.network import Network
+
+_MAX_CHARACTERS = 2000  # far more than the tokens that are read, and it bounds the tokenizer's time
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A row of `features` starts with the post's vector: the words view, then the meaning view, each of length 1.
+
+    The models' inner states follow. They carry tone and negation, and serve the axes that have a head.
+    """
+
+    features: np.ndarray  # (posts, features)
+    masked: list[mlm.Masked]
+
+    def where(self, kept: Sequence[bool]) -> "Encoded":
+        return Encoded(self.features[np.array(kept, bool)], list(compress(self.masked, kept)))
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
+class Encoder:
+    def __init__(self, words_model: str, meaning_model: str | None, cache: Path, threads: int | None = None) -> None:
+        self._words = Network(exported("words", words_model, cache))
+        self._meaning = Network(exported("meaning", meaning_model, cache)) if meaning_model else None
+        self._pool = ThreadPoolExecutor(threads or cpu_count())  # joblib's count respects a container's quota
+        self.head = mlm.Head(self._words.folder)
+        self.fingerprint = "-".join(network.fingerprint for network in (self._words, self._meaning) if network)
+        self.words_width = self.width = self.head.embeddings.shape[1]
+        self._features = 2 * self.words_width
+        if self._meaning:
+            sentence, inner = self._meaning.run(np.array(self._meaning.tokenize(["a"])[0].ids))
+            self.width += len(sentence)
+            self._features += len(sentence) + len(inner)
+
+    def encode(self, texts: Sequence[str]) -> Encoded:
+        texts = [text[:_MAX_CHARACTERS] for text in texts]
+        features = np.empty((len(texts), self._features), np.float32)
+        words = self._words.tokenize(texts)
+        meaning = self._meaning.tokenize(texts) if self._meaning else words
+        return Encoded(features, list(self._pool.map(self._encode_one, texts, words, meaning, features)))
+
+    def word_vector(self, word: str) -> np.ndarray | None:
+        """POLAR's vector of a word or phrase; None if the model's vocabulary cannot spell it."""
+        (tokens,) = self._words.tokenize([word.encode(errors="replace").decode()[:_MAX_CHARACTERS]])
+        ids = np.array(tokens.ids)[_word_positions(tokens)]
+        if not len(ids) or self._words.unknown in ids:
+            return None
+        return unit(unit(self.head.embeddings[ids]).mean(axis=0))
+
+    def _encode_one(self, text: str, words: Encoding, meaning: Encoding, features: np.ndarray) -> mlm.Masked:
+        """Fill in one post's row of features."""
+        ids, at = np.array(words.ids), _word_positions(words)
+        if not len(at):  # the tokenizer dropped every character
+            at = np.arange(len(ids))
+        seed = zlib.crc32(text.encode())  # from the post, so that a replay takes the same step
+        own, positions = ids[at], mlm.choose_masks(len(at), seed)
+        ids[at[positions]] = self._words.mask
+        (states,) = self._words.run(ids)
+        views, inner = [unit(self.head.embeddings[own].mean(axis=0))], [states.mean(axis=0)]
+        if self._meaning:
+            sentence, middle = self._meaning.run(np.array(meaning.ids))
+            views.append(unit(sentence))
+            inner.append(middle)
+        np.concatenate(views + inner, out=features)
+        return mlm.Masked(own, positions, states[at[positions]], seed)
+
+
+def _word_positions(tokens: Encoding) -> np.ndarray:
+    return np.flatnonzero(np.array(tokens.special_tokens_mask) == 0)

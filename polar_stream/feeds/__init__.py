@@ -1,0 +1,1 @@
+"""Bytes to posts: files, records and Kafka."""

@@ -1,0 +1,75 @@
+"""What a source yields: records, each holding a post or the reason why it holds none."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+MAX_RECORD_BYTES = 1_000_000
+BATCH_RECORDS = 256
+BATCH_SECONDS = 0.2  # how long a live source waits for a batch to fill
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    author: str
+    text: str
+    words: str  # the text without quotations, links, handles and markup
+    id: str | None = None
+    time: float | None = None  # seconds since 1970, UTC
+    url: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A record that was read and holds nothing to score."""
+
+    reason: str
+    post: Post | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unreadable:
+    """A dead letter. The reason quotes no value, since it is logged."""
+
+    reason: str
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    content: Post | Skipped | Unreadable
+    raw: bytes
+    place: str  # for people: a file and line, or a topic, partition and offset
+    origin: bytes  # the same whenever this very record is read again
+
+    @property
+    def post(self) -> Post | None:
+        """The post, whether or not it is to be scored."""
+        if isinstance(self.content, Skipped):
+            return self.content.post
+        return self.content if isinstance(self.content, Post) else None
+
+    @property
+    def identity(self) -> bytes:
+        """Two records with one identity are one post, delivered twice."""
+        post = self.post
+        if post and post.id is not None:
+            return ascii(("id", post.author, post.id)).encode()
+        if post and post.time is not None:
+            return ascii(("time", post.author, post.time, post.text)).encode()
+        return self.origin
+
+
+@dataclass(frozen=True, slots=True)
+class Advance:
+    """One record's move through a partition: nothing lies from `since` up to its `offset`."""
+
+    partition: str
+    since: int
+    offset: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    records: list[Record]
+    advances: tuple[Advance, ...] = ()
+    acknowledge: Callable[[], object] = lambda: None

@@ -1,0 +1,50 @@
+"""Reduce a post to the words that its author wrote."""
+
+import html
+import re
+
+_REPOST = re.compile(r"\W{0,3}RT @\w")
+# Every repetition is bounded or cannot backtrack, so cleaning is linear in the length of the text.
+_QUOTED = re.compile(
+    r"""^[ \t]*>.*$                                 # Markdown and e-mail
+      | <blockquote\b.{0,2000}?(?:</blockquote>|$)
+      | \bRT\ @\w+:?.*$                             # a comment, then the post it passes on
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+_QUOTATION = re.compile(r'"([^"]{1,1000})"|“([^“”]{1,1000})”|«([^«»]{1,1000})»')
+_MARKUP = re.compile(
+    r"""```(?s:.*?)(?:```|\Z)                       # code
+      | \]\([^()\s]*+\)                             # a Markdown link's target
+      | </?[a-zA-Z][^<>]{0,300}+>                   # a tag
+      | \b(?:https?://|www\.)\S+
+      | (?<![\w.+-])[\w.+-]*+@[\w.@-]+              # a handle or an e-mail address
+      | (?<!\w)/?u/[\w-]+                           # a Reddit handle
+      | [*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]
+    """,
+    re.VERBOSE,
+)
+_LETTERS = re.compile(r"[^\W\d_]+")
+_SHORTEST_QUOTATION = 3  # words; shorter ones are scare quotes or names, and the author's own choice
+
+
+def is_repost(text: str) -> bool:
+    """Whether the whole text is someone else's, passed on as `RT @name`."""
+    return _REPOST.match(text) is not None
+
+
+def own_words(text: str) -> str:
+    """The text without quotations, links, handles and markup; empty if no word is left."""
+    text = _MARKUP.sub(" ", _QUOTED.sub(" ", html.unescape(text)))
+    text = _QUOTATION.sub(_without_quotation, text)
+    return " ".join(text.split()) if _LETTERS.search(text) else ""
+
+
+def wording(text: str) -> str:
+    """What stays the same when a text is posted again with other numbers, case or punctuation."""
+    return " ".join(_LETTERS.findall(text.casefold()))
+
+
+def _without_quotation(match: re.Match[str]) -> str:
+    # The empty marks stay: that someone was quoted is part of what the author says.
+    return ' "" ' if len(match[0].split()) >= _SHORTEST_QUOTATION else match[0]

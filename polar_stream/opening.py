@@ -1,0 +1,99 @@
+"""Bring settings, a store and the models together."""
+
+from functools import cached_property
+from typing import Any
+
+from polar_stream.axes import catalog
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.errors import PolarError
+from polar_stream.feeds.language import check_languages
+from polar_stream.settings import MEANING_MODEL, WORDS_MODEL, Settings
+from polar_stream.store.setup import Setup
+from polar_stream.store.store import Store
+
+_WAY_OUT = "Leave the setting out to keep the store's, or give a new --state folder."
+
+
+class Scoring:
+    """The models, reference and axes in force: the store's if there is one, else those that the settings name."""
+
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
+        self._settings = settings
+        self._store = store if store and store.setup else None
+        stored = store.setup if store else None
+        for name in ("profile", "alpha", "languages"):
+            if stored and (given := getattr(settings, name)) not in (None, getattr(stored, name)):
+                raise PolarError(f"the store was made with {name} {getattr(stored, name)}, not {given}. {_WAY_OUT}")
+
+        def choose(name: str, default: object) -> Any:
+            return getattr(settings, name) or (getattr(stored, name) if stored else default)
+
+        profile, languages = choose("profile", "full"), choose("languages", ["en"])
+        check_languages(languages)
+        if profile == "fast" and settings.meaning_model:
+            raise PolarError("the fast profile has no meaning view: leave out meaning_model, or use the full profile")
+        words = choose("words_model", WORDS_MODEL)
+        meaning = choose("meaning_model", MEANING_MODEL) if profile == "full" else None
+        self.encoder = Encoder(words, meaning, settings.cache, settings.threads)
+        self.setup = Setup(
+            profile=profile,
+            words_model=words,
+            meaning_model=meaning,
+            models=self.encoder.fingerprint,
+            languages=languages,
+            alpha=choose("alpha", 0.05),
+        )
+        if stored and stored.models != self.setup.models:
+            raise PolarError(
+                f"the store was made with the models {stored.words_model}, {stored.meaning_model} ({stored.models}), "
+                f"and these have other weights: {words}, {meaning} ({self.setup.models}). {_WAY_OUT}"
+            )
+
+    @cached_property
+    def reference(self) -> Reference:
+        if self._store:
+            with self._store.read() as transaction:
+                return transaction.axes.reference
+        if reference := catalog.shipped_reference(self.setup.models):
+            return reference
+        raise PolarError(
+            "no reference ships for these models, and without one every author would look unusual. Make one from "
+            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER"
+        )
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        """Those that the settings name, else the store's, else the built-in ones."""
+        if self._store and self._settings.axes is None:
+            with self._store.read() as transaction:
+                return [watched.axis for watched in transaction.axes.watched]
+        return catalog.load_axes(self._settings.axes, self.encoder, self.reference)
+
+
+def adopt(settings: Settings, store: Store) -> Scoring:
+    """Initialise the store from the settings, or refuse those that conflict with it."""
+    new = store.setup is None
+    scoring = Scoring(settings, store)
+    if new:
+        store.initialise(scoring.setup, scoring.reference, scoring.axes)
+        if store.setup != scoring.setup:  # another process made it first
+            scoring = Scoring(settings, store)
+    check_axes(settings, store, scoring.setup)
+    return scoring
+
+
+def check_axes(settings: Settings, store: Store, setup: Setup) -> None:
+    """A built-in axis is compared by name alone, so that an upgrade keeps the stored one."""
+    if settings.axes is None:
+        return
+    with store.read() as transaction:
+        stored = {watched.axis.name: watched.axis for watched in transaction.axes.watched}
+    given = catalog.definitions(settings.axes, setup.models)
+    way_out = "Leave out --axes to keep the store's, or change them with `polar-stream axis add`, `set` and `remove`."
+    if given.keys() != stored.keys():
+        raise PolarError(f"the store has the axes {', '.join(stored)}, not {', '.join(given)}. {way_out}")
+    for name, definition in given.items():
+        if name not in settings.axes and catalog.digest(definition) != stored[name].source:
+            raise PolarError(f"the file of axis {name} is not what the store was given. {way_out}")

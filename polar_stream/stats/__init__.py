@@ -1,0 +1,1 @@
+"""Statistics, free of models and storage."""

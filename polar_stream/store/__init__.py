@@ -1,0 +1,1 @@
+"""The SQL store, which holds all state."""
