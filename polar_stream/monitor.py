@@ -1,9 +1,7 @@
 """The one path from a batch of posts to alerts."""
 
-import logging
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -11,32 +9,18 @@ from typing import Self
 
 from threadpoolctl import threadpool_limits
 
-from polar_stream.detection.learning import learn
-from polar_stream.embedding.encoder import Encoded
+from polar_stream.detection.learning import Scored, learn
 from polar_stream.feeds.flow import Ahead
-from polar_stream.feeds.language import screen
-from polar_stream.feeds.post import Batch, Post, Record, Skipped, Unreadable
+from polar_stream.feeds.post import Batch, Skipped, Unreadable
 from polar_stream.feeds.sources import Source, Sources
 from polar_stream.opening import adopt
 from polar_stream.outputs.alerts import AlertLine, Describer
 from polar_stream.outputs.metrics import Metrics
 from polar_stream.outputs.scores import Score, scores
 from polar_stream.outputs.summary import Summary
+from polar_stream.prepared import Prepared
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
-
-log = logging.getLogger(__name__)
-
-_LOGGED_DEAD_LETTERS = 20
-_SEEN = Skipped("already_seen")
-
-
-@dataclass(frozen=True)
-class _Prepared:
-    batch: Batch
-    keys: list[int]
-    records: list[Record]
-    encoded: Encoded  # of the records whose content is a Post
 
 
 class Monitor:
@@ -62,6 +46,7 @@ class Monitor:
         *sources: Source,
         on_alert: Callable[[AlertLine], object] = lambda alert: None,
         on_batch: Callable[[Summary], object] = lambda summary: None,
+        on_scores: Callable[[Scored], object] = lambda scored: None,
         stop: Event | None = None,
     ) -> Summary:
         """Read files, Kafka topics or iterables of dictionaries until they end, or `stop` is set.
@@ -76,7 +61,9 @@ class Monitor:
                 # The next batch is encoded while this one is committed.
                 with Ahead(map(self._prepare, streams), size=1).stopping(stop) as ahead:
                     for prepared in ahead:
-                        self._count(self._commit(prepared), summary)
+                        on_scores(self._commit(prepared))
+                        summary.add(prepared.records)
+                        self.metrics.count_records(record.content for record in prepared.records)
                         prepared.batch.acknowledge()
                         self._deliver(on_alert, summary)
                         on_batch(summary)
@@ -99,27 +86,21 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _prepare(self, batches: Generator[Batch]) -> Generator[_Prepared]:
-        """The slow part, outside any transaction: encode the posts that the store does not have."""
+    def _prepare(self, batches: Generator[Batch]) -> Generator[Prepared]:
         with closing(batches):
             for batch in batches:
-                keys = [self.store.secret.record_key(record.identity) for record in batch.records]
-                with self.store.read() as transaction:
-                    records = _unless_seen(batch.records, transaction.records.are_new(keys))
                 with self.metrics.timing("encode"):
-                    records = [screen(record, self._scoring.setup.languages) for record in records]
-                    encoded = self._scoring.encoder.encode([post.words for post in _posts(records)])
-                yield _Prepared(batch, keys, records, encoded)
+                    prepared = Prepared(batch, self.store, self._scoring)
+                yield prepared
 
-    def _commit(self, prepared: _Prepared) -> list[Record]:
-        """One transaction, so a batch counts wholly or not at all. Returns what became of each record."""
+    def _commit(self, prepared: Prepared) -> Scored:
+        """One transaction, so a batch counts wholly or not at all."""
         encoder = self._scoring.encoder
         with self.metrics.timing("commit"), self.store.write() as transaction:
             # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
             transaction.records.advance(prepared.batch.advances)
-            new = transaction.records.claim(prepared.keys)
-            records = _unless_seen(prepared.records, new)
-            kept = [is_new for record, is_new in zip(prepared.records, new, strict=True) if isinstance(record.content, Post)]
+            prepared.keep(transaction.records.claim(prepared.keys))
+            records, posts = prepared.records, prepared.posts
             # 2. Account for those that hold nothing to score.
             authors = transaction.authors.of_accounts((r.post.author for r in records if r.post), encoder.width)
             for record in records:
@@ -128,10 +109,11 @@ class Monitor:
                 elif isinstance(record.content, Skipped) and record.post:
                     authors[record.post.author].skipped += 1
             # 3. Step the vectors and run the tests. Alerts go to the outbox.
-            posts, detector = _posts(records), transaction.detector(self._scoring.setup.alpha)
-            writers = [authors[post.author] for post in posts]
-            learn(posts, writers, prepared.encoded.where(kept), encoder.head, transaction.axes.reference, detector)
-        return records
+            detector = transaction.detector(self._scoring.setup.alpha)
+            writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
+            scores = learn(posts, writers, prepared.encoded, table, encoder.head, transaction.axes.reference, detector)
+            transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
+        return Scored(posts, [author.token for author in writers], detector.axes, scores)
 
     def _deliver(self, on_alert: Callable[[AlertLine], object], summary: Summary) -> None:
         """An alert leaves the outbox only after its receiver has returned."""
@@ -140,18 +122,3 @@ class Monitor:
             summary.raised += alert.status == "firing"
             summary.resolved += alert.status == "resolved"
             self.metrics.count_alert(alert)
-
-    def _count(self, records: Iterable[Record], summary: Summary) -> None:
-        for record in records:
-            summary.count(record.content)
-            if isinstance(record.content, Unreadable) and summary.dead_letters <= _LOGGED_DEAD_LETTERS:
-                log.warning("dead letter at %s: %s", record.place, record.content.reason)
-        self.metrics.count_records(record.content for record in records)
-
-
-def _unless_seen(records: list[Record], new: list[bool]) -> list[Record]:
-    return [record if is_new else replace(record, content=_SEEN) for record, is_new in zip(records, new, strict=True)]
-
-
-def _posts(records: list[Record]) -> list[Post]:
-    return [record.content for record in records if isinstance(record.content, Post)]

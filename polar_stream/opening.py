@@ -20,8 +20,10 @@ class Scoring:
     """The models, reference and axes in force: the store's if there is one, else those that the settings name."""
 
     def __init__(self, settings: Settings, store: Store | None = None) -> None:
-        self._settings = settings
+        self.settings = settings
         self._store = store if store and store.setup else None
+        self.stored = self._store is not None
+        self.token = store.secret.token if store else None
         stored = store.setup if store else None
         for name in ("profile", "alpha", "languages"):
             if stored and (given := getattr(settings, name)) not in (None, getattr(stored, name)):
@@ -32,11 +34,9 @@ class Scoring:
 
         profile, languages = choose("profile", "full"), choose("languages", ["en"])
         check_languages(languages)
-        if profile == "fast" and settings.meaning_model:
-            raise PolarError("the fast profile has no meaning view: leave out meaning_model, or use the full profile")
         words = choose("words_model", WORDS_MODEL)
-        meaning = choose("meaning_model", MEANING_MODEL) if profile == "full" else None
-        self.encoder = Encoder(words, meaning, settings.cache, settings.threads)
+        meaning = choose("meaning_model", MEANING_MODEL)
+        self.encoder = Encoder(words, meaning, profile, settings.cache, settings.threads)
         self.setup = Setup(
             profile=profile,
             words_model=words,
@@ -50,6 +50,11 @@ class Scoring:
                 f"the store was made with the models {stored.words_model}, {stored.meaning_model} ({stored.models}), "
                 f"and these have other weights: {words}, {meaning} ({self.setup.models}). {_WAY_OUT}"
             )
+
+    @classmethod
+    def of(cls, settings: Settings) -> "Scoring":
+        """For a job that changes nothing: with the store, if the settings name one."""
+        return cls(settings, Store.existing(settings) if settings.state else None)
 
     @cached_property
     def reference(self) -> Reference:
@@ -66,10 +71,10 @@ class Scoring:
     @cached_property
     def axes(self) -> list[Axis]:
         """Those that the settings name, else the store's, else the built-in ones."""
-        if self._store and self._settings.axes is None:
+        if self._store and self.settings.axes is None:
             with self._store.read() as transaction:
                 return [watched.axis for watched in transaction.axes.watched]
-        return catalog.load_axes(self._settings.axes, self.encoder, self.reference)
+        return catalog.load_axes(self.settings.axes, self.encoder, self.reference)
 
 
 def adopt(settings: Settings, store: Store) -> Scoring:

@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.reading import Reading
 
 PREFIX = "POLAR_STREAM_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
@@ -26,7 +27,7 @@ def _split(value: object) -> object:
 Names = Annotated[list[str] | None, NoDecode, BeforeValidator(_split)]
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, Reading):
     """A setting that the store owns is None unless given: it then takes the store's value, or the default."""
 
     model_config = SettingsConfigDict(

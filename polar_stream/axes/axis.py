@@ -2,11 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 import numpy as np
+from scipy.special import expit
 
+from polar_stream.embedding.adapter import Adapter
+from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.errors import PolarError
 
@@ -30,10 +34,17 @@ class Layers(msgspec.Struct):
     output: np.ndarray  # (units,)
 
 
+class Review(msgspec.Struct):
+    """A slower and better model, which has the last word on the few posts that the quick one finds suspect."""
+
+    above: float
+    adapter: Adapter
+
+
 class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     """Kinds `words` and `direction` project a vector, and so can score an author from their stored vector alone.
 
-    Kinds `head` and `repetition` score a post some other way, and an author by the running mean of those scores.
+    Kinds `head` and `repetition` score a post from 0 to 1, and an author by the running mean of those scores.
     """
 
     format: Literal[1] = 1
@@ -44,6 +55,7 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     source: str = ""  # a digest of the definition that the store was given
     alerts: bool
     threshold: float  # a post that scores above it is a hit
+    relative: bool = False  # whether the threshold marks the top of the reference, and so moves with it
     floor: float  # the hit share that the test must rule out
     usual: float  # the hit share of ordinary posts
     recall: float = 1.0  # the hit share of the positive pole's posts
@@ -51,25 +63,41 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     offset: float = 0.0
     direction: np.ndarray | None = None  # over the leading part of the vector
     layers: Layers | None = None
+    review: Review | None = None
     poles: Poles | None = None
 
     def __post_init__(self) -> None:
+        self.check()
+
+    def check(self) -> None:
         check_name(self.name)
         if not 0 < self.floor < 1 or not 0 < self.usual < 1:
             raise PolarError(f"axis {self.name}: a floor is a share between 0 and 1, not {self.floor}")
         if not math.isfinite(self.threshold):
             raise PolarError(f"axis {self.name}: a threshold is a finite number, not {self.threshold}")
-        needed = {"words": [self.direction, self.poles], "direction": [self.direction], "head": [self.layers]}
+        needed: dict[str, list[object]] = {
+            "words": [self.direction, self.poles],
+            "direction": [self.direction],
+            "head": [self.layers],
+        }
         if any(part is None for part in needed.get(self.kind, [])):
             raise PolarError(f"axis {self.name} lacks the weights that a {self.kind} axis needs")
 
-    def score(self, features: np.ndarray) -> np.ndarray:
-        """The score of each post, from (posts, features). Zero for `repetition`, which needs the author's past."""
+    def score(self, texts: Sequence[str], features: np.ndarray, encoder: Encoder) -> np.ndarray:
+        """The score of each post. Zero for `repetition`, which needs the author's past."""
+        scores = self.quick_score(features)
+        if self.review:
+            suspect = np.flatnonzero(scores > self.review.above)
+            scores[suspect] = expit(encoder.review([texts[index] for index in suspect.tolist()], self.review.adapter))
+        return scores
+
+    def quick_score(self, features: np.ndarray) -> np.ndarray:
+        """From (posts, features) alone."""
         if self.direction is not None:
             return self.project(features) + self.offset
         if self.layers is not None:
             units = features[:, : len(self.layers.hidden)] @ self.layers.hidden + self.layers.bias
-            return np.maximum(units, 0) @ self.layers.output + self.offset
+            return expit(np.maximum(units, 0) @ self.layers.output + self.offset)
         return np.zeros(len(features), np.float32)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:

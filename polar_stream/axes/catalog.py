@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from polar_stream.axes import codec
+from polar_stream import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.axes.words import WordLists, word_axis
@@ -49,7 +49,7 @@ def build(name: str, definition: Definition, encoder: Encoder, reference: Refere
             "Fit it again with this profile and these models."
         )
     try:
-        axis.score(encoder.encode([]).features)
+        axis.score([], encoder.encode([]).features, encoder)
     except (ValueError, TypeError):
         raise PolarError(f"the weights of axis {name} do not fit these models; fit it again") from None
     return msgspec.structs.replace(axis, source=digest(definition))

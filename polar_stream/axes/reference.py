@@ -29,14 +29,14 @@ class Survey:
 
     def __init__(self, encoder: Encoder) -> None:
         self._encoder = encoder
-        self._posts = 0
+        self.posts = 0
         self._sum = np.zeros(encoder.width)
         self._products = np.zeros((encoder.width, encoder.width))
         self._gradient = np.zeros(encoder.words_width)
 
     def add(self, encoded: Encoded) -> None:
         vectors = encoded.features[:, : self._encoder.width].astype(np.float64)
-        self._posts += len(vectors)
+        self.posts += len(vectors)
         self._sum += vectors.sum(axis=0)
         self._products += vectors.T @ vectors
         nobody = np.zeros(self._encoder.words_width, np.float32)
@@ -44,6 +44,6 @@ class Survey:
             self._gradient += self._encoder.head.gradient(masked, nobody)
 
     def reference(self) -> Reference:
-        mean = self._sum / self._posts
-        parts = mean, self._products / self._posts - np.outer(mean, mean), self._gradient / self._posts
-        return Reference(self._encoder.fingerprint, self._posts, *(part.astype(np.float32) for part in parts))
+        mean = self._sum / self.posts
+        parts = mean, self._products / self.posts - np.outer(mean, mean), self._gradient / self.posts
+        return Reference(self._encoder.fingerprint, self.posts, *(part.astype(np.float32) for part in parts))

@@ -7,13 +7,13 @@ import numpy as np
 
 from polar_stream.axes.axis import Axis, Poles
 from polar_stream.axes.reference import Reference
-from polar_stream.embedding.encoder import Encoder, unit
+from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
 
 log = logging.getLogger(__name__)
 
 TOP_SHARE = 0.02
-TOP_DEVIATIONS = 2.054  # a normal distribution has its top 2% beyond this many
+TOP_DEVIATIONS = 2.054  # a normal distribution has its top 2% beyond this many; `calibrate` finds the true point
 MAX_WORDS = 1000  # a pole
 
 
@@ -50,18 +50,25 @@ def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Referenc
     difference = pos_vectors.mean(axis=0) - neg_vectors.mean(axis=0)
     if np.linalg.norm(difference) < 1e-6:
         raise PolarError(f"axis {name}: pos and neg are the same words")
-    # Scaled so that scores read as standard deviations of ordinary posts.
-    direction = unit(difference) / reference.spread(unit(difference))
-    return Axis(
+    axis = Axis(
         name=name,
         kind="words",
         description=lists.description,
         models=encoder.fingerprint,
         alerts=lists.alerts,
         threshold=TOP_DEVIATIONS if lists.threshold is None else lists.threshold,
+        relative=lists.threshold is None,
         floor=lists.floor,
         usual=TOP_SHARE,
-        offset=-float(reference.mean[: len(direction)] @ direction),
-        direction=direction,
+        direction=difference,
         poles=Poles(pos, neg, pos_vectors, neg_vectors),
     )
+    return recentred(axis, reference)
+
+
+def recentred(axis: Axis, reference: Reference) -> Axis:
+    """The word axis whose scores read as standard deviations from the reference's mean."""
+    assert axis.direction is not None
+    direction = axis.direction / reference.spread(axis.direction)
+    offset = -float(reference.mean[: len(direction)] @ direction)
+    return msgspec.structs.replace(axis, direction=direction, offset=offset)

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from polar_stream.cli import stream
+from polar_stream.cli import axes, history, publish, report, research, review, stream
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
 
@@ -26,7 +26,13 @@ class _Printable(logging.Formatter):
         return printable(super().format(record))
 
 
-@click.group(cls=_Commands, commands=stream.COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[
+        command for group in (stream, publish, review, report, axes, history, research) for command in group.COMMANDS
+    ],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="polar-stream")
 @click.option("--debug", is_flag=True, help="Also log what the libraries say.")
 def main(debug: bool) -> None:

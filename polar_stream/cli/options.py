@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from polar_stream.cli import reading
+
 Command = Callable[..., Any]
 
 
@@ -23,18 +25,24 @@ _FLAGS = {
     ),
     "words_model": click.option("--words-model", metavar="NAME_OR_FOLDER", help="A masked language model."),
     "meaning_model": click.option("--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder."),
-    "languages": click.option("--languages", metavar="CODE,...", help="Those that the models know, or any. Default: en."),
+    "languages": click.option(
+        "--languages", metavar="CODE,...", help="Those that the models know, or any. Default: en."
+    ),
     "alpha": click.option("--alpha", type=float, help="The bound on the false share of alerts. Default: 0.05."),
     "threads": click.option("--threads", type=int, help="Cores for the models. Default: all."),
     "reveal": click.option("--reveal", is_flag=True, default=None, help="Show account ids and posts, not just tokens."),
     "follow": click.option("--follow", is_flag=True, default=None, help="Wait at a file's end for more."),
-    "metrics": click.option("--metrics", metavar="HOST:PORT", help="Where to serve /metrics, or off. Default: 127.0.0.1:9464."),
+    "metrics": click.option(
+        "--metrics", metavar="HOST:PORT", help="Where to serve /metrics, or off. Default: 127.0.0.1:9464."
+    ),
     "alerts": click.option("--alerts", metavar="SINK", help="A file to append alerts to. Default: - (stdout)."),
     "kafka": click.option(
         "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="May be repeated."
     ),
+    **reading.FLAGS,
 }
 MODELS = ("profile", "words_model", "meaning_model", "languages", "threads")
+READING = tuple(reading.FLAGS)
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

@@ -1,4 +1,4 @@
-"""The main job: demo, watch, scores, publish and dead-letters."""
+"""The main job: demo, watch, scores and dead-letters."""
 
 import json
 import logging
@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polar_stream.cli.options import MODELS, with_settings
+from polar_stream.cli.options import MODELS, READING, with_settings
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import write_csv
 
@@ -31,7 +31,7 @@ def demo(settings: "Settings") -> None:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS)
+@with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS, *READING)
 def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     """Score posts, and print a JSON line for each alert.
 
@@ -78,18 +78,7 @@ def scores(settings: "Settings") -> None:
     from polar_stream.outputs.scores import Score, scores
     from polar_stream.store.store import Store
 
-    write_csv(sys.stdout, Score._fields, scores(Store.existing(settings.state), settings.reveal))
-
-
-@click.command()
-@click.argument("file")
-@click.argument("topic", metavar="kafka://HOST:PORT/TOPIC")
-@with_settings("kafka")
-def publish(settings: "Settings", file: str, topic: str) -> None:
-    """Send a JSON Lines file to a Kafka topic, keyed by author."""
-    from polar_stream.feeds.publish import publish
-
-    log.info("published %d records", publish(file, topic, settings.kafka))
+    write_csv(sys.stdout, Score._fields, scores(Store.existing(settings), settings.reveal))
 
 
 @click.command("dead-letters")
@@ -99,7 +88,7 @@ def dead_letters(settings: "Settings") -> None:
     from polar_stream.feeds.times import format_time
     from polar_stream.store.store import Store
 
-    with Store.existing(settings.state).read() as transaction:
+    with Store.existing(settings).read() as transaction:
         for letter in transaction.records.dead_letters():
             line = {"received": format_time(letter.received), "place": letter.place, "reason": letter.reason}
             if settings.reveal:
@@ -107,4 +96,4 @@ def dead_letters(settings: "Settings") -> None:
             print(json.dumps(line))
 
 
-COMMANDS = [demo, watch, scores, publish, dead_letters]
+COMMANDS = [demo, watch, scores, dead_letters]

@@ -29,4 +29,4 @@ def _story(alert: AlertLine) -> str:
     for hit in alert["evidence"][:1]:
         lines.append(f'Post {hit["post"]}: "{hit["text"]}" (driven by: {", ".join(hit["words"])})')
     body = "\n".join(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    ") for line in lines)
-    return f"{alert['author']}: {alert['kind']} alert on {alert['axis']} at post {alert['posts']}, p = {alert['p']}\n{body}"
+    return "{author}: {kind} alert on {axis} at post {posts}, p = {p}\n".format_map(alert) + body

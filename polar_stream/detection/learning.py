@@ -1,28 +1,40 @@
 """What a batch of encoded posts does to its authors: one vector step and one round of tests a post."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.author import Author
-from polar_stream.detection.detector import Detector
+from polar_stream.detection.detector import Detector, Watched
 from polar_stream.detection.repeats import Recent
 from polar_stream.embedding import mlm
 from polar_stream.embedding.encoder import Encoded
 from polar_stream.feeds.post import Post
 
 
-def post_scores(
-    axes: Sequence[Axis], reference: Reference, posts: Sequence[Post], features: np.ndarray, memories: Sequence[Recent]
+class Scored(NamedTuple):
+    """The posts of one committed batch."""
+
+    posts: list[Post]
+    tokens: list[str]  # of their authors
+    axes: Sequence[Watched]
+    scores: list[list[float]]  # by post, then by axis
+
+
+def with_repetition(
+    axes: Sequence[Axis], table: np.ndarray, encoded: Encoded, reference: Reference, memories: Sequence[Recent]
 ) -> Iterator[tuple[list[float], bool]]:
-    """Each post's score on every axis, and whether it repeats its author. `memories` has that author's, by post."""
-    table = np.reshape([axis.score(features) for axis in axes], (len(axes), len(posts))).T.tolist()
-    centred = features[:, : len(reference.mean)] - reference.mean
+    """Each row of the scores in `table`, (posts, axes), completed by what needs the memory of that post's author.
+
+    Also gives whether the post repeats its author's wording.
+    """
+    centred = encoded.features[:, : len(reference.mean)] - reference.mean
     repetition = [index for index, axis in enumerate(axes) if axis.kind == "repetition"]
-    for post, scores, vector, memory in zip(posts, table, centred, memories, strict=True):
-        repeated, nearness = memory.note(post.words, vector)
+    for text, scores, vector, memory in zip(encoded.texts, table.tolist(), centred, memories, strict=True):
+        repeated, nearness = memory.note(text, vector)
         for index in repetition:
             scores[index] = nearness
         yield scores, repeated
@@ -32,17 +44,23 @@ def learn(
     posts: Sequence[Post],
     authors: Sequence[Author],
     encoded: Encoded,
+    table: np.ndarray,
     head: mlm.Head,
     reference: Reference,
     detector: Detector,
-) -> None:
-    """`authors` and `encoded` have an entry for each post."""
+) -> list[list[float]]:
+    """`authors`, `encoded` and `table` have an entry for each post. Returns each post's score on every axis."""
     axes = [watched.axis for watched in detector.axes]
-    scored = post_scores(axes, reference, posts, encoded.features, [author.recent for author in authors])
+    scored = list(with_repetition(axes, table, encoded, reference, [author.recent for author in authors]))
     targets = encoded.features[:, : len(reference.mean)] - reference.target
-    words = len(reference.gradient)
-    for post, author, masked, target in zip(posts, authors, encoded.masked, targets, strict=True):
+    words, ids = len(reference.gradient), [watched.id for watched in detector.axes]
+    for post, author, masked, target, (scores, repeated) in zip(
+        posts, authors, encoded.masked, targets, scored, strict=True
+    ):
         vector = author.vector
         target[:words] += head.gradient(masked, vector[:words])
         mlm.step(vector, target, author.posts + 1)
-        detector.observe(author, post, *next(scored))
+        detector.observe(author, post, scores, repeated)
+        if post.time is not None:
+            author.add_to_month(post.time, ids, scores)
+    return [scores for scores, _ in scored]

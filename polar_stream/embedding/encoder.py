@@ -12,6 +12,7 @@ from joblib import cpu_count
 from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
+from polar_stream.embedding.adapter import Adapter
 from polar_stream.embedding.cache import exported
 from polar_stream.embedding.network import Network
 
@@ -25,11 +26,14 @@ class Encoded:
     The models' inner states follow. They carry tone and negation, and serve the axes that have a head.
     """
 
+    texts: list[str]
     features: np.ndarray  # (posts, features)
     masked: list[mlm.Masked]
 
     def where(self, kept: Sequence[bool]) -> "Encoded":
-        return Encoded(self.features[np.array(kept, bool)], list(compress(self.masked, kept)))
+        return Encoded(
+            [*compress(self.texts, kept)], self.features[np.array(kept, bool)], [*compress(self.masked, kept)]
+        )
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:
@@ -37,9 +41,13 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 class Encoder:
-    def __init__(self, words_model: str, meaning_model: str | None, cache: Path, threads: int | None = None) -> None:
+    def __init__(
+        self, words_model: str, meaning_model: str, profile: str, cache: Path, threads: int | None = None
+    ) -> None:
+        self._meaning_model, self._cache = meaning_model, cache
+        self._reviewers: dict[str, Network] = {}
         self._words = Network(exported("words", words_model, cache))
-        self._meaning = Network(exported("meaning", meaning_model, cache)) if meaning_model else None
+        self._meaning = Network(exported("meaning", meaning_model, cache)) if profile == "full" else None
         self._pool = ThreadPoolExecutor(threads or cpu_count())  # joblib's count respects a container's quota
         self.head = mlm.Head(self._words.folder)
         self.fingerprint = "-".join(network.fingerprint for network in (self._words, self._meaning) if network)
@@ -55,7 +63,15 @@ class Encoder:
         features = np.empty((len(texts), self._features), np.float32)
         words = self._words.tokenize(texts)
         meaning = self._meaning.tokenize(texts) if self._meaning else words
-        return Encoded(features, list(self._pool.map(self._encode_one, texts, words, meaning, features)))
+        return Encoded(texts, features, list(self._pool.map(self._encode_one, texts, words, meaning, features)))
+
+    def review(self, texts: Sequence[str], adapter: Adapter) -> np.ndarray:
+        """The adapted meaning model's score of each text."""
+        if adapter.digest not in self._reviewers:
+            self._reviewers[adapter.digest] = Network(exported("review", self._meaning_model, self._cache, adapter))
+        network = self._reviewers[adapter.digest]
+        states = self._pool.map(lambda tokens: network.run(np.array(tokens.ids))[0], network.tokenize(texts))
+        return np.array([state @ adapter.output + adapter.offset for state in states], np.float32)
 
     def word_vector(self, word: str) -> np.ndarray | None:
         """POLAR's vector of a word or phrase; None if the model's vocabulary cannot spell it."""

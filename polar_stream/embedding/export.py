@@ -17,6 +17,7 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 from sentence_transformers import SentenceTransformer
 
+from polar_stream.embedding.adapter import Adapter
 from polar_stream.embedding.network import MAX_TOKENS, Network
 from polar_stream.errors import PolarError
 
@@ -57,12 +58,28 @@ class _Meaning(torch.nn.Module):
         return sentence[0], layers[len(layers) // 2][0].mean(0)
 
 
-def export(view: str, name: str, folder: Path) -> None:
-    """Write the model `name` (a hub name or a folder) for `view` into the empty `folder`."""
+class _Review(torch.nn.Module):
+    """ids (1, tokens) -> the mean of the last states, with an adapter merged into the weights."""
+
+    def __init__(self, encoder: Any, adapter: Adapter) -> None:
+        super().__init__()
+        self.encoder = encoder
+        for layer, (up, down) in adapter.changes.items():
+            encoder.get_submodule(layer).weight += torch.from_numpy(up @ down)
+
+    def forward(self, ids: torch.Tensor) -> torch.Tensor:
+        return self.encoder(input_ids=ids).last_hidden_state[0].mean(0)
+
+
+def export(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
+    """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words, meaning or review."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        {"words": _export_words, "meaning": _export_meaning}[view](name, folder)
+        if view == "words":
+            _export_words(name, folder)
+        else:
+            _export_meaning(name, folder, adapter)
 
 
 def _export_words(name: str, folder: Path) -> None:
@@ -78,12 +95,15 @@ def _export_words(name: str, folder: Path) -> None:
     _to_onnx(_Words(model).eval(), model.config, tokenizer, folder)
 
 
-def _export_meaning(name: str, folder: Path) -> None:
+def _export_meaning(name: str, folder: Path, adapter: Adapter | None) -> None:
     options = {"attn_implementation": "eager", "dtype": torch.float32}
     model = _load(SentenceTransformer, name, device="cpu", model_kwargs=options)
-    module = _Meaning(model).eval()
-    _describe(module.encoder, model.tokenizer, folder)
-    _to_onnx(module, module.encoder.config, model.tokenizer, folder)
+    encoder = model[0].auto_model
+    fingerprint = _describe(encoder, model.tokenizer, folder)
+    if adapter and adapter.base != fingerprint:
+        raise PolarError(f"an axis reviews posts with the meaning model {adapter.base}, and {name} is {fingerprint}")
+    module = _Review(encoder, adapter) if adapter else _Meaning(model)
+    _to_onnx(module.eval(), encoder.config, model.tokenizer, folder)
 
 
 def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
@@ -96,7 +116,7 @@ def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
         ) from error
 
 
-def _describe(model: Any, tokenizer: Any, folder: Path) -> None:
+def _describe(model: Any, tokenizer: Any, folder: Path) -> str:
     """Save the tokenizer, and a fingerprint that is the same wherever these weights were loaded from."""
     digest = hashlib.sha256()
     for _, weights in sorted(model.named_parameters()):
@@ -104,6 +124,7 @@ def _describe(model: Any, tokenizer: Any, folder: Path) -> None:
     about = {"fingerprint": digest.hexdigest()[:16], "mask": tokenizer.mask_token_id, "unknown": tokenizer.unk_token_id}
     (folder / "about.json").write_text(json.dumps(about))
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
+    return about["fingerprint"]
 
 
 def _prior(model: Any, tokenizer: Any) -> np.ndarray:

@@ -34,6 +34,8 @@ def install(app: faust.App, start: Start, gaps: Gaps) -> None:
     """Give `app` a transport whose consumer reads from wherever `start` says."""
 
     class Thread(driver.AIOKafkaConsumerThread):
+        logger = driver.logger  # or Faust would log under our name
+
         def _create_worker_consumer(self, transport: Any) -> Any:
             consumer = super()._create_worker_consumer(transport)
             consumer._isolation_level = "read_committed"  # Faust's default also reads aborted records
@@ -71,6 +73,8 @@ def install(app: faust.App, start: Start, gaps: Gaps) -> None:
             return fetched
 
     class Consumer(driver.Consumer):
+        logger = driver.logger
+
         def _new_consumer_thread(self) -> Thread:
             return Thread(self, loop=self.loop, beacon=self.beacon)
 

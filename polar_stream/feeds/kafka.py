@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from queue import Empty, Queue
@@ -15,9 +15,10 @@ import msgspec
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds import faust_driver
-from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, Advance, Batch, Record, Skipped
-from polar_stream.feeds.records import parse
+from polar_stream.feeds.messages import Messages
+from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, Advance, Batch, Record
 from polar_stream.feeds.topic import Topic
+from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -37,14 +38,15 @@ class Options(msgspec.Struct, forbid_unknown_fields=True):
 
 
 class KafkaSource:
-    def __init__(self, topic: Topic, options: Mapping[str, str], positions: Positions, group: str) -> None:
+    def __init__(self, topic: Topic, settings: Settings, positions: Positions, group: str) -> None:
         try:
-            self._options = msgspec.convert({"group_id": group, **options}, Options, strict=False)
+            self._options = msgspec.convert({"group_id": group, **settings.kafka}, Options, strict=False)
         except msgspec.ValidationError as error:
             known = ", ".join(Options.__struct_fields__)
             raise PolarError(f"Kafka options: {error}. watch takes {known}") from None
         self._topic = topic
         self._positions = positions
+        self._messages = Messages(settings)
         self._gaps = faust_driver.Gaps()
         self._batches: Queue[Batch] = Queue()
         self._done = Event()
@@ -108,7 +110,9 @@ class KafkaSource:
                 messages = [event.message for event in events]
                 advances = tuple(self._advance(message.partition, message.offset) for message in messages)
                 acknowledge = partial(self._acknowledge, loop, events)
-                self._batches.put(Batch(list(map(self._record, messages)), advances, acknowledge))
+                self._batches.put(
+                    Batch([record for message in messages for record in self._records(message)], advances, acknowledge)
+                )
                 while not self._batches.empty():
                     await asyncio.sleep(0.01)
 
@@ -118,11 +122,11 @@ class KafkaSource:
         if not self._done.is_set():
             loop.call_soon_threadsafe(lambda: [event.ack() for event in events])
 
-    def _record(self, message: Any) -> Record:
+    def _records(self, message: Any) -> list[Record]:
         place = f"{self._topic.name} partition {message.partition} offset {message.offset}"
         raw = message.value or b""
         origin = hashlib.blake2b(f"{place} {message.timestamp} ".encode() + raw, digest_size=16).digest()
-        return Record(parse(raw) if raw else Skipped("null_value"), raw, place, origin)
+        return self._messages.records(raw, place, origin)
 
     def _advance(self, partition: int, offset: int) -> Advance:
         return Advance(f"{self._topic}/{partition}", self._gaps.since(partition, offset), offset)

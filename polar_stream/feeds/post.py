@@ -16,6 +16,17 @@ class Post:
     id: str | None = None
     time: float | None = None  # seconds since 1970, UTC
     url: str | None = None
+    community: str | None = None
+    votes: float | None = None
+    label: str | None = None  # for `axis fit`
+
+
+@dataclass(frozen=True, slots=True)
+class Deletion:
+    """A post that was deleted, or without an `id` a whole account. Some platforms do not say whose post it was."""
+
+    author: str | None
+    id: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +35,7 @@ class Skipped:
 
     reason: str
     post: Post | None = None
+    deletion: Deletion | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Send a file's records to a Kafka topic, keyed by author so that each author's posts stay in order."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -12,19 +11,26 @@ from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.files import Failures, read_file
+from polar_stream.feeds.kafka_options import producer_config
 from polar_stream.feeds.post import MAX_RECORD_BYTES, Record
 from polar_stream.feeds.topic import Topic
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = {"acks": "all", "linger_ms": 20, "batch_size": 128_000, "max_block_ms": 15_000, "bootstrap_timeout_ms": 15_000}
+_DEFAULTS = {
+    "acks": "all",
+    "linger_ms": 20,
+    "batch_size": 128_000,
+    "max_block_ms": 15_000,
+    "bootstrap_timeout_ms": 15_000,
+}
 _IN_FLIGHT_BYTES = 4_000_000
 _LOOK_AHEAD = 1000
 
 
 def publish(file: str, url: str, options: Mapping[str, str] | None = None) -> int:
     """Returns how many records the brokers confirmed. Unreadable ones are sent too, for `watch` to dead-letter."""
-    topic, config = Topic.parse(url), _config(options or {})
+    topic, config = Topic.parse(url), producer_config(options or {})
     records = _once_readable(file)
     sent: Counter[str] = Counter()
     try:
@@ -70,20 +76,3 @@ def _once_readable(file: str) -> Iterator[Record]:
             break
     failures.check()
     return chain(first, records)
-
-
-def _config(options: Mapping[str, str]) -> dict[str, Any]:
-    config: dict[str, Any] = {}
-    for key, value in options.items():
-        if key not in KafkaProducer.DEFAULT_CONFIG:
-            raise PolarError(f"unknown Kafka option {key!r}: publish takes the settings of kafka-python's KafkaProducer")
-        try:
-            if key == "api_version":
-                config[key] = tuple(map(int, value.split(".")))
-            elif isinstance(KafkaProducer.DEFAULT_CONFIG[key], int | float) and value != "all":
-                config[key] = json.loads(value.lower())
-            else:
-                config[key] = value
-        except ValueError:
-            raise PolarError(f"the Kafka option {key} cannot be {value!r}") from None
-    return config

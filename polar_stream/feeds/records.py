@@ -59,7 +59,10 @@ def _post(fields: dict[str, Any], names: set[str]) -> Post:
     except ValueError as error:
         raise ValueError(f'"time" {error}') from None
     text = text[:MAX_TEXT].encode(errors="replace").decode()
-    return Post(author, text, own_words(text), _name(fields, "id"), seconds, _name(fields, "url"))
+    label = fields.get("label", fields.get("post_label"))
+    label = None if label is None else str(label).strip() or None
+    url, community = _name(fields, "url"), _name(fields, "community")
+    return Post(author, text, own_words(text), _name(fields, "id"), seconds, url, community, label=label)
 
 
 def _name(fields: dict[str, Any], key: str) -> str | None:

@@ -30,7 +30,7 @@ class Sources:
     """Sources that end are read one after another, then the live ones side by side."""
 
     def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
-        self._options = settings.kafka
+        self._settings = settings
         self._topics: list[Topic] = []
         self._ending: list[Source] = []
         self._followed: list[Source] = []
@@ -45,6 +45,13 @@ class Sources:
         if (self._topics or self._followed) and not settings.state:
             raise PolarError("a live source needs a store that lasts: give --state FOLDER")
 
+    @classmethod
+    def files(cls, sources: Sequence[Source], settings: Settings) -> "Sources":
+        """For a job that needs its input to end."""
+        if any(isinstance(source, str) and "://" in source for source in sources):
+            raise PolarError("this command reads files, not a live source")
+        return cls(sources, settings.model_copy(update={"follow": False}))
+
     def ending(self, stop: Event) -> Generator[Batch]:
         return batched(chain.from_iterable(map(read, self._ending)), stop)
 
@@ -53,5 +60,5 @@ class Sources:
         for topic in self._topics:
             from polar_stream.feeds.kafka import KafkaSource  # Faust takes half a second to import
 
-            streams.append(KafkaSource(topic, self._options, store, f"{group}-{topic.name}").batches(stop))
+            streams.append(KafkaSource(topic, self._settings, store, f"{group}-{topic.name}").batches(stop))
         return streams

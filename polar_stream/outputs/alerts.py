@@ -56,7 +56,9 @@ class Describer:
         self._settings = settings
         self._encoder = encoder  # only evidence needs the models
 
-    def stored(self, axis: str | None = None, status: str | None = None, token: str | None = None) -> Iterator[AlertLine]:
+    def stored(
+        self, axis: str | None = None, status: str | None = None, token: str | None = None
+    ) -> Iterator[AlertLine]:
         with self._store.read() as transaction:
             yield from map(self.line, transaction.alerts.find(axis, status, token))
 

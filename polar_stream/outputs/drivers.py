@@ -20,7 +20,8 @@ def driving_words(text: str, axis: Axis, encoder: Encoder) -> list[str]:
     size = -(-len(words) // MAX_PIECES)
     starts = range(0, len(words), size)
     variants = [words, *(words[:start] + words[start + size :] for start in starts)]
-    scores = axis.score(encoder.encode([" ".join(variant) for variant in variants]).features)
+    encoded = encoder.encode([" ".join(variant) for variant in variants])
+    scores = axis.score(encoded.texts, encoded.features, encoder)
     drops = scores[0] - scores[1:]
     strongest = [index for index in np.argsort(-drops)[:SHOWN] if drops[index] > 0]
     return [" ".join(words[starts[index] : starts[index] + size]).strip('.,;:!?"()') for index in strongest]

@@ -4,6 +4,7 @@ import time
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Metric, ProcessCollector, start_http_server
 from prometheus_client.core import GaugeMetricFamily
@@ -21,7 +22,7 @@ DEFAULT_ADDRESS = f"{LOOPBACK}:9464"
 class Metrics:
     def __init__(self, store: Store) -> None:
         self.registry = CollectorRegistry()
-        ours = {"namespace": "polar_stream", "registry": self.registry}
+        ours: dict[str, Any] = {"namespace": "polar_stream", "registry": self.registry}
         self._records = Counter("records", "Records read, by what became of them.", ["outcome", "reason"], **ours)
         self._alerts = Counter("alerts", "Alerts delivered.", ["axis", "kind", "status"], **ours)
         self._stages = Histogram("batch_seconds", "Time that a batch spends in a stage.", ["stage"], **ours)

@@ -1,9 +1,15 @@
 """What became of the records of one run."""
 
+import logging
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from polar_stream.feeds.post import Post, Skipped, Unreadable
+from polar_stream.feeds.post import Record, Skipped, Unreadable
+
+log = logging.getLogger(__name__)
+
+_LOGGED_DEAD_LETTERS = 20
 
 
 @dataclass
@@ -18,13 +24,16 @@ class Summary:
     def records(self) -> int:
         return self.scored + self.skipped.total() + self.dead_letters
 
-    def count(self, content: Post | Skipped | Unreadable) -> None:
-        if isinstance(content, Skipped):
-            self.skipped[content.reason] += 1
-        elif isinstance(content, Unreadable):
-            self.dead_letters += 1
-        else:
-            self.scored += 1
+    def add(self, records: Iterable[Record]) -> None:
+        for record in records:
+            if isinstance(record.content, Skipped):
+                self.skipped[record.content.reason] += 1
+            elif isinstance(record.content, Unreadable):
+                self.dead_letters += 1
+                if self.dead_letters <= _LOGGED_DEAD_LETTERS:
+                    log.warning("dead letter at %s: %s", record.place, record.content.reason)
+            else:
+                self.scored += 1
 
     def counts(self) -> str:
         reasons = ", ".join(f"{reason} {count}" for reason, count in self.skipped.most_common())

@@ -25,6 +25,11 @@ class Authors:
         self._fetch([token])
         return self._stored.get(token) or self._new[token]
 
+    def token_of(self, author: str) -> str:
+        """From an account id, or from what is the token of a stored author already."""
+        known = self._connection.scalar(select(authors.c.token).where(authors.c.token == ascii(author)[1:-1]))
+        return known or self._secret.token(author)
+
     def of_accounts(self, accounts: Iterable[str], width: int) -> dict[str, Author]:
         """Like `get`, by account id, making the authors who are new."""
         tokens = {account: self._secret.token(account) for account in dict.fromkeys(accounts)}

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 from sqlalchemy import Connection, Select, select
 
-from polar_stream.axes import codec
+from polar_stream import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.detector import Arrivals, Standing, Watched
@@ -65,9 +65,12 @@ class Axes:
     def remove(self, watched: Watched) -> None:
         self._connection.execute(axes.delete().where(axes.c.id == watched.id))
         self._connection.execute(standings.delete().where(standings.c.axis == watched.id))
+        self.watched = [other for other in self.watched if other.id != watched.id]
 
     def set_reference(self, new: Reference) -> None:
-        self._connection.execute(reference.update().values(version=reference.c.version + 1, definition=codec.encode(new)))
+        self._connection.execute(
+            reference.update().values(version=reference.c.version + 1, definition=codec.encode(new))
+        )
 
     def flush(self) -> None:
         for watched in vars(self).get("watched", ()):

@@ -40,6 +40,12 @@ authors = Table(
     Column("token", Text, primary_key=True),
     Column("sealed", LargeBinary, nullable=False),
 )
+communities = Table(
+    "communities",
+    metadata,
+    Column("key", _Serial, primary_key=True, autoincrement=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
 seen = Table("seen", metadata, Column("key", _Serial, primary_key=True, autoincrement=False))
 positions = Table(
     "positions",

@@ -9,12 +9,13 @@ import msgspec
 from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import DatabaseError
 
-from polar_stream.axes import codec
+from polar_stream import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.alert import Alert
 from polar_stream.detection.detector import Arrivals
 from polar_stream.errors import PolarError
+from polar_stream.settings import Settings
 from polar_stream.store import migrations, schema, sqlite
 from polar_stream.store.secret import Secret
 from polar_stream.store.setup import Setup
@@ -40,8 +41,13 @@ class Store:
         self.setup = self._open()
 
     @classmethod
-    def existing(cls, folder: Path | None) -> "Store":
-        if folder is None:
+    def open(cls, settings: Settings) -> "Store":
+        assert settings.state
+        return cls(settings.state)
+
+    @classmethod
+    def existing(cls, settings: Settings) -> "Store":
+        if (folder := settings.state) is None:
             raise PolarError("no store was named: give --state, the folder that `watch` was given")
         if not (folder / DATABASE).exists() or (store := cls(folder)).setup is None:
             raise PolarError(f"{folder} holds no store; `polar-stream watch SOURCE --state {folder}` makes one")

@@ -2,14 +2,17 @@
 
 from typing import Any
 
+import msgspec
 from sqlalchemy import Connection
 
+from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise_alert
 from polar_stream.detection.author import Author
 from polar_stream.detection.detector import Detector, Watched
 from polar_stream.store.alerts import Alerts
 from polar_stream.store.authors import Authors
 from polar_stream.store.axes import Axes
+from polar_stream.store.communities import Communities
 from polar_stream.store.records import Records
 from polar_stream.store.secret import Secret
 
@@ -18,6 +21,7 @@ class Transaction:
     def __init__(self, connection: Connection, secret: Secret, decoded: dict[Any, Any]) -> None:
         self.records = Records(connection, secret)
         self.authors = Authors(connection, secret)
+        self.communities = Communities(connection, secret)
         self.axes = Axes(connection, decoded)
         self.alerts = Alerts(connection, secret)
 
@@ -25,15 +29,43 @@ class Transaction:
         """A detector whose state, and whose alerts, are written with this transaction."""
         return Detector(self.axes.watched, self.axes.arrivals, alpha, self.authors.get, self._on_episode)
 
-    def close_episode(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
-        """End an open alert's episode before the author has calmed. New evidence can raise a new alert."""
-        author, watched = self.authors.get(alert.token), self.axes.named(alert.axis)
-        self.alerts.announce(alert.resolved(author, watched, reason, verdict))
-        author.tracks[watched.id].end_episode()
+    def settle(self, alert_id: str, verdict: Verdict) -> None:
+        """Record a moderator's verdict on one episode, and end the episode if it is open."""
+        alert = self.alerts.get(alert_id)
+        if alert.status == "firing":
+            self._close(alert, f"A moderator {verdict} it.", verdict)
+        else:
+            self.alerts.update(msgspec.structs.replace(alert, verdict=verdict))
+
+    def change_axis(self, name: str, **changes: Any) -> Axis:
+        watched = self.axes.named(name)
+        axis = msgspec.structs.replace(watched.axis, **changes)
+        axis.relative &= "threshold" not in changes
+        axis.check()
+        if any(getattr(watched.axis, key) != value for key, value in changes.items()):
+            if not axis.alerts:
+                self._close_all(name, "The axis no longer alerts.")
+            self.axes.replace(watched, axis)
+        return axis
+
+    def remove_axis(self, name: str) -> None:
+        watched = self.axes.named(name)
+        self._close_all(name, "The axis was removed.")
+        self.axes.remove(watched)
 
     def flush(self) -> None:
         self.authors.flush()
         self.axes.flush()
+
+    def _close_all(self, axis: str, reason: str) -> None:
+        for alert in list(self.alerts.find(axis, "firing")):
+            self._close(alert, reason)
+
+    def _close(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
+        """End an episode before its author has calmed. New evidence can raise a new alert."""
+        author, watched = self.authors.get(alert.token), self.axes.named(alert.axis)
+        self.alerts.announce(alert.resolved(author, watched, reason, verdict))
+        author.tracks[watched.id].end_episode()
 
     def _on_episode(self, author: Author, watched: Watched, begins: bool) -> None:
         if not watched.axis.alerts:

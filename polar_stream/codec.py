@@ -2,6 +2,7 @@
 
 import base64
 import io
+from types import UnionType
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,7 +15,7 @@ def encode(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=_to_bytes)
 
 
-def decode(data: bytes | str, kind: type[T]) -> T:
+def decode(data: bytes | str, kind: type[T] | UnionType) -> T:
     return msgspec.json.decode(data, type=kind, dec_hook=_to_array)
 
 

@@ -1,0 +1,125 @@
+"""The public data sets, and their split by author."""
+
+import csv
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from joblib import Memory
+from xopen import xopen
+
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.feeds.language import screen
+from polar_stream.feeds.post import Post, Record
+from polar_stream.feeds.records import from_fields
+
+TIMELINES = ("gitter", "reddit_college", "congress")
+FIT, TUNE, TEST = range(5), range(5, 7), range(7, 10)  # tenths of each set's authors
+SEEN = range(7)  # everything that a recipe may look at
+EXAMPLES = Path(__file__).with_name("examples")
+
+remembered = Memory(Path(__file__).parents[1] / ".cache", verbose=0).cache
+
+
+@dataclass(frozen=True)
+class Row:
+    post: Post
+    fields: dict[str, str]  # the whole record
+    tenth: int
+
+    @property
+    def label(self) -> str:
+        return self.fields["post_label"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Posts with their features, (posts, features)."""
+
+    rows: list[Row]
+    features: np.ndarray
+
+    def where(self, kept: Iterable[bool]) -> "Sample":
+        return self.take(np.flatnonzero(list(kept)))
+
+    def take(self, indices: np.ndarray) -> "Sample":
+        return Sample([self.rows[index] for index in indices], self.features[indices])
+
+    def part(self, tenths: range) -> "Sample":
+        return self.where(row.tenth in tenths for row in self.rows)
+
+    def draw(self, count: int, seed: int = 0) -> "Sample":
+        return self.take(np.random.default_rng(seed).permutation(len(self.rows))[:count])
+
+    def __add__(self, other: "Sample") -> "Sample":
+        return Sample(self.rows + other.rows, np.concatenate([self.features, other.features]))
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.post.words for row in self.rows]
+
+    @property
+    def authors(self) -> list[str]:
+        return [row.post.author for row in self.rows]
+
+
+class Data:
+    """A folder of `NAME.jsonl.gz` and `NAME.labels.csv` files."""
+
+    def __init__(self, folder: Path, encoder: Encoder) -> None:
+        self.folder = folder
+        self.encoder = encoder
+
+    def sample(self, name: str) -> Sample:
+        return self.encode(read_rows(self.folder, name))
+
+    def timelines(self, tenths: range) -> Sample:
+        first, *others = (self.sample(name).part(tenths) for name in TIMELINES)
+        return sum(others, first)
+
+    def labels(self, name: str) -> dict[str, str]:
+        with (self.folder / f"{name}.labels.csv").open() as file:
+            return {f"{name}/{row['author']}": row["label"] for row in csv.DictReader(file)}
+
+    def encode(self, rows: list[Row]) -> Sample:
+        texts = "\n".join(row.post.words for row in rows)
+        return Sample(rows, _features(self.encoder.fingerprint, texts, self.encoder))
+
+
+@remembered
+def read_rows(folder: Path, name: str) -> list[Row]:
+    """The posts that `watch` would score. Authors are named `SET/AUTHOR`, so that sets can be pooled."""
+    rows = []
+    with xopen(folder / f"{name}.jsonl.gz") as file:
+        for fields in map(json.loads, file):
+            rows += as_row(fields | {"author": f"{name}/{fields['author']}"}, tenth(f"{name} {fields['author']}"))
+    return rows
+
+
+def as_row(fields: dict[str, str], tenth: int) -> list[Row]:
+    """Nothing, if `watch` would skip the post."""
+    post = screen(Record(from_fields(fields), b"", "", b""), ["en"]).content
+    return [Row(post, fields, tenth)] if isinstance(post, Post) else []
+
+
+def tenth(key: str) -> int:
+    return int(hashlib.sha256(key.encode()).hexdigest(), 16) % 10
+
+
+def example_lines(name: str) -> list[str]:
+    lines = (EXAMPLES / name).read_text("utf-8").splitlines()
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def example_rows(name: str, label: str) -> list[Row]:
+    lines: Sequence[str] = example_lines(name)
+    return [row for line in lines for row in as_row({"author": line, "text": line, "post_label": label}, tenth(line))]
+
+
+@remembered(ignore=["encoder"])
+def _features(models: str, texts: str, encoder: Encoder) -> np.ndarray:
+    lines = texts.split("\n")
+    return np.concatenate([encoder.encode(lines[at : at + 2048]).features for at in range(0, len(lines), 2048)])

@@ -1,0 +1,150 @@
+"""Fit a direction to labelled vectors, and derive its threshold and floor from scores that were not fitted on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TypedDict
+
+import numpy as np
+from scipy.special import rel_entr
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import StratifiedGroupKFold
+
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference
+from polar_stream.embedding.encoder import unit
+from polar_stream.errors import PolarError
+from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, usual_share
+
+FOLDS = 5
+FEWEST = FOLDS  # accounts, or authors of posts, on each side
+MANY = 50  # accounts a side; from here regression beats the difference of means
+SHRINKAGE = 1.0  # of the mean eigenvalue
+MEANING_WEIGHT = 0.5  # of the words view's variance: accounts differ more reliably in style than in topic
+NEAR_CHANCE = 0.6
+_TOP_SHARES = (0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)  # of negative posts: the candidate thresholds
+
+
+class Limits(TypedDict):
+    threshold: float
+    floor: float
+    usual: float
+    recall: float
+
+
+@dataclass(frozen=True)
+class Labelled:
+    vectors: np.ndarray  # of posts, (posts, width)
+    authors: np.ndarray  # (posts,)
+    positive: np.ndarray  # (posts,)
+    accounts: bool  # whether the labels are about authors, not posts
+    ordinary: np.ndarray  # the negative posts from which the threshold and floor are derived
+
+    def take(self, rows: np.ndarray) -> "Labelled":
+        return Labelled(self.vectors[rows], self.authors[rows], self.positive[rows], self.accounts, self.ordinary[rows])
+
+
+@dataclass(frozen=True)
+class Fit:
+    axis: Axis
+    auroc: float  # cross-validated, over the labelled accounts or posts
+    lowest: float  # the lower end of its 95% interval
+    positives: int
+    negatives: int
+
+    @property
+    def near_chance(self) -> bool:
+        return self.auroc < NEAR_CHANCE or self.lowest <= 0.5
+
+
+def fit_axis(name: str, labelled: Labelled, reference: Reference, description: str = "") -> Fit:
+    """The axis alerts unless it is near chance, or its positive posts hit no more often than the floor."""
+    sides = [len(np.unique(labelled.authors[labelled.positive == side])) for side in (True, False)]
+    if min(sides) < FEWEST:
+        raise PolarError(
+            f"a fit needs at least {FEWEST} positive and {FEWEST} negative authors or examples with posts to score; "
+            f"there are {sides[0]} and {sides[1]}"
+        )
+    method = _difference if labelled.accounts and min(sides) < MANY else _regression
+    direction = partial(_direction, method=method, reference=reference)
+    scores = np.zeros(len(labelled.vectors))
+    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
+    for fitted, held in folds.split(scores, labelled.positive, labelled.authors):
+        if labelled.positive[fitted].all() or not labelled.positive[fitted].any():
+            raise PolarError("nearly all posts of one side are by one author; label posts of more authors")
+        scores[held] = (labelled.vectors[held] - reference.mean) @ direction(labelled.take(fitted))
+    judged, truth = _units(labelled, scores[:, None])
+    auroc, positives, negatives = float(roc_auc_score(truth, judged[:, 0])), int(truth.sum()), int((~truth).sum())
+    error = np.sqrt(max(auroc * (1 - auroc), 0.01) / min(positives, negatives))  # Van Dantzig's bound
+    ordinary = labelled.ordinary
+    limits = derive_limits(scores[labelled.positive], scores[ordinary], labelled.authors[ordinary])
+    final = direction(labelled)
+    axis = Axis(
+        name=name,
+        kind="direction",
+        description=description,
+        models=reference.models,
+        alerts=False,
+        direction=final,
+        offset=-float(reference.mean @ final),
+        **limits,
+    )
+    fit = Fit(axis, auroc, float(auroc - 1.96 * error), positives, negatives)
+    axis.alerts = not fit.near_chance and axis.recall > axis.floor and axis.floor < HIGHEST
+    return fit
+
+
+def derive_limits(positive: np.ndarray, ordinary: np.ndarray, authors: np.ndarray) -> Limits:
+    """The threshold under which evidence against a positive author grows fastest, with what follows from it.
+
+    From the scores of positive and of ordinary posts, and the authors of the latter.
+    """
+    shares = [share for share in _TOP_SHARES if share * len(ordinary) >= 5] or _TOP_SHARES[:1]
+    candidates = [limits_at(float(np.quantile(ordinary, 1 - share)), positive, ordinary, authors) for share in shares]
+
+    def growth(limits: Limits) -> float:
+        recall, floor = limits["recall"], limits["floor"]
+        return np.sign(recall - floor) * (rel_entr(recall, floor) + rel_entr(1 - recall, 1 - floor))
+
+    return max(candidates, key=growth)
+
+
+def limits_at(threshold: float, positive: np.ndarray, ordinary: np.ndarray, authors: np.ndarray) -> Limits:
+    counts = by_author(authors, ordinary > threshold)
+    recall = float(np.mean(positive > threshold))
+    return {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts), "recall": recall}
+
+
+def _direction(labelled: Labelled, method: Callable[..., np.ndarray], reference: Reference) -> np.ndarray:
+    """Scaled so that scores read as standard deviations of ordinary posts."""
+    words, variance = len(reference.gradient), np.diag(reference.covariance)
+    scale = np.full(len(variance), variance[:words].sum() ** -0.5)
+    if len(variance) > words:
+        scale[words:] = ((MEANING_WEIGHT if labelled.accounts else 1) / variance[words:].sum()) ** 0.5
+    vectors, truth = _units(labelled, (labelled.vectors - reference.mean) * scale.astype(np.float32))
+    found = method(
+        unit(vectors) if labelled.accounts else vectors, truth, reference.covariance * np.outer(scale, scale)
+    )
+    if np.linalg.norm(found) < 1e-6:
+        raise PolarError("the positive and the negative posts are the same")
+    return (found * scale / reference.spread(found * scale)).astype(np.float32)
+
+
+def _units(labelled: Labelled, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The values, (posts, any), and truth of what was labelled: each post's own, or each account's mean."""
+    if not labelled.accounts:
+        return values, labelled.positive
+    order = np.argsort(labelled.authors, kind="stable")
+    _, starts, posts = np.unique(labelled.authors[order], return_index=True, return_counts=True)
+    return np.add.reduceat(values[order], starts) / posts[:, None], labelled.positive[order][starts]
+
+
+def _difference(vectors: np.ndarray, truth: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    shrunk = covariance + SHRINKAGE * np.trace(covariance) / len(covariance) * np.eye(len(covariance))
+    return np.linalg.solve(shrunk, vectors[truth].mean(axis=0) - vectors[~truth].mean(axis=0))
+
+
+def _regression(vectors: np.ndarray, truth: np.ndarray, _covariance: np.ndarray) -> np.ndarray:
+    strength = min(10.0, 1000 / len(vectors))  # the penalty keeps its weight against the mean loss
+    return LogisticRegression(C=max(strength, 0.1), class_weight="balanced", max_iter=1000).fit(vectors, truth).coef_[0]

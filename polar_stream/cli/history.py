@@ -1,0 +1,154 @@
+"""Commands that learn from past posts: axis fit, calibrate and backtest."""
+
+import logging
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from polar_stream.cli.options import MODELS, READING, with_settings
+from polar_stream.errors import PolarError
+from polar_stream.outputs.text import write_csv
+
+if TYPE_CHECKING:
+    from polar_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("name")
+@click.argument("posts", metavar="POSTS...", nargs=-1, required=True)
+@click.option("--labels", type=_FILE, metavar="CSV", help="Known accounts, in the columns author and label.")
+@click.option("--positive", metavar="LABEL", help="The positive pole's label. All others are negative.")
+@click.option("--examples", type=_FILE, help="Posts of the positive pole, one a line. POSTS are then ordinary posts.")
+@click.option("--negative-examples", type=_FILE, help="Posts that look like the examples and are not.")
+@click.option("--description", default="", help="A few words for the reason of each alert.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The axis file to write.")
+@with_settings("state", *MODELS, *READING)
+def fit(
+    settings: "Settings",
+    name: str,
+    posts: tuple[str, ...],
+    labels: Path | None,
+    positive: str | None,
+    examples: Path | None,
+    negative_examples: Path | None,
+    description: str,
+    out: Path,
+) -> None:
+    """Fit an axis from known accounts, from the posts' own "label" field, or from examples."""
+    from collections import Counter
+
+    from polar_stream import codec
+    from polar_stream.axes.axis import check_name
+    from polar_stream.axes.fitting import fit_axis
+    from polar_stream.history import fit as sources
+    from polar_stream.history.labels import by_account, check_label, read_labels, read_lines
+    from polar_stream.opening import Scoring
+
+    check_name(name)
+    if bool(examples) == bool(positive) or (examples and labels) or (negative_examples and not examples):
+        raise click.UsageError("give --positive (with --labels for known accounts), or else --examples")
+    if not out.parent.is_dir():
+        raise PolarError(f"cannot write {out}: there is no folder {out.parent}")
+    if out.exists() and any(
+        given and Path(given).exists() and out.samefile(given)
+        for given in (*posts, labels, examples, negative_examples)
+    ):
+        raise PolarError(f"--out would overwrite {out}, which is an input")
+    scoring = Scoring.of(settings)
+    if examples:
+        negatives = read_lines(negative_examples) if negative_examples else []
+        labelled = sources.from_examples(posts, read_lines(examples), negatives, scoring)
+    elif labels:
+        known = read_labels(labels)
+        check_label(str(positive), Counter(known.values()))
+        labelled = sources.from_accounts(posts, by_account(known, scoring.token), str(positive), scoring)
+    else:
+        labelled = sources.from_posts(posts, str(positive), scoring)
+    result = fit_axis(name, labelled, scoring.reference, description)
+    axis, units = result.axis, "accounts" if labelled.accounts else "posts"
+    out.write_bytes(codec.encode(axis))
+    counts = f"{result.positives} positive and {result.negatives} negative {units}"
+    print(f"cross-validated AUROC {result.auroc:.3f} on {counts}")
+    hits = f"{axis.recall:.0%} of positive posts hit, and {axis.usual:.1%} of negative ones"
+    print(f"threshold {axis.threshold:.3f}, floor {axis.floor}: {hits}")
+    if result.near_chance:
+        log.warning(
+            "warning: this cannot be told from chance, so the axis will not alert. Label more, or check the labels."
+        )
+    elif not axis.alerts:
+        log.warning(
+            "warning: positive posts hit no more often than the floor, so the axis ranks authors but will not alert."
+        )
+    log.info("wrote %s; use it with `watch --axes %s`, or `axis add %s --state S`", out, out, out)
+
+
+@click.command()
+@click.argument("history", metavar="HISTORY...", nargs=-1, required=True)
+@click.option("--exclude", type=_FILE, help="Known bad accounts to leave out, one id or token a line.")
+@click.option("--labels", type=_FILE, metavar="CSV", help="Leave out the accounts that it labels --positive.")
+@click.option("--positive", metavar="LABEL")
+@with_settings("state", "axes", "alpha", *MODELS, *READING)
+def calibrate(
+    settings: "Settings", history: tuple[str, ...], exclude: Path | None, labels: Path | None, positive: str | None
+) -> None:
+    """Derive a store's reference and floors from your own ordinary posts. This restarts its tests.
+
+    Accounts with a confirmed alert are left out too.
+    """
+    from collections import Counter
+
+    from polar_stream.history.calibrate import apply, calibrate
+    from polar_stream.history.labels import check_label, read_labels, read_lines
+    from polar_stream.opening import Scoring, check_axes
+    from polar_stream.store.store import Store
+
+    if not settings.state or bool(labels) != bool(positive):
+        raise click.UsageError(
+            "--labels and --positive go together" if settings.state else "give --state, the store to calibrate"
+        )
+    bad = set(read_lines(exclude) if exclude else ())
+    if labels and positive:
+        known = read_labels(labels)
+        check_label(positive, Counter(known.values()))
+        bad |= {author for author, label in known.items() if label == positive.casefold()}
+    store = Store.open(settings)
+    scoring = Scoring(settings, store)
+    if scoring.stored:
+        check_axes(settings, store, scoring.setup)
+        with store.read() as transaction:
+            bad |= {alert.token for alert in transaction.alerts.find() if alert.verdict == "confirmed"}
+    left_out: set[str] = set()
+
+    def excluded(account: str) -> bool:
+        if account in bad or store.secret.token(account) in bad:
+            left_out.add(account)
+        return account in left_out
+
+    calibration = calibrate(history, scoring, excluded)
+    if (exclude or labels) and not left_out:
+        raise PolarError(f"no account of {exclude or labels} is in the history, so nothing was changed; check the file")
+    apply(calibration, scoring, store)
+    log.info("calibrated on %d posts, leaving out %d accounts", calibration.reference.posts, len(left_out))
+    pairs = zip(calibration.before, calibration.after, strict=True)
+    rows = ([new.name, new.threshold, new.usual, old.floor, new.floor] for old, new in pairs)
+    write_csv(sys.stdout, ["axis", "threshold", "hit_share", "floor_before", "floor"], rows)
+
+
+@click.command()
+@click.argument("history", metavar="HISTORY...", nargs=-1, required=True)
+@with_settings("state", "axes", "alpha", *MODELS, *READING)
+def backtest(settings: "Settings", history: tuple[str, ...]) -> None:
+    """Print CSV of the alerts that these settings would have raised, and how soon they find planted changes."""
+    from polar_stream.history.backtest import Result, backtest
+    from polar_stream.opening import Scoring
+
+    write_csv(sys.stdout, Result._fields, list(backtest(history, Scoring.of(settings))))
+
+
+COMMANDS = [calibrate, backtest]

@@ -1,0 +1,5 @@
+"""`polar-stream report`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""A researcher's commands."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,90 @@
+"""What the present settings would have done on a history. Nothing is stored, and no sink is called."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count
+from typing import NamedTuple
+
+import numpy as np
+
+from polar_stream.axes.axis import Axis
+from polar_stream.detection.alert import Alert
+from polar_stream.errors import PolarError
+from polar_stream.feeds.sources import Source
+from polar_stream.history.corpus import encoded_posts
+from polar_stream.history.table import Table
+from polar_stream.opening import Scoring
+from polar_stream.stats import betting, fdr
+
+PLANTED_POSTS = 80
+PLANTED_AUTHORS = 0.1
+
+
+class Result(NamedTuple):
+    axis: str
+    authors: int
+    too_little_history: int | None  # authors who could not have alerted even if all their posts were hits
+    alerts: int
+    alerts_per_day: float | None
+    planted: int | None  # authors, in each of the two trials
+    found_at_30: float | None = None  # their share, when 30% of their last posts were replaced
+    posts_to_alert_at_30: float | None = None  # the median
+    found_at_60: float | None = None
+    posts_to_alert_at_60: float | None = None
+
+
+def backtest(sources: Sequence[Source], scoring: Scoring) -> Iterator[Result]:
+    """A row for each axis that alerts, then one for all."""
+    axes, alpha = [axis for axis in scoring.axes if axis.alerts], scoring.setup.alpha
+    if not axes:
+        raise PolarError("none of the axes alerts; turn one on with `polar-stream axis set NAME --alerts`")
+    table = Table.of(encoded_posts(sources, scoring), axes, scoring.reference, scoring.encoder)
+    alerts, authors = table.replay(axes, alpha), int(table.authors.max()) + 1
+    timed = table.times[~np.isnan(table.times)]
+    days = float(np.ptp(timed)) / 86400 if len(timed) else 0.0
+    for column, axis in enumerate(axes):
+        own = sum(alert.axis == axis.name for alert in alerts)
+        short = np.bincount(table.authors[table.counted(axis)]) < fewest_posts(axis, authors * len(axes), alpha)
+        figures: list[float | None] = []
+        for share in (0.3, 0.6):
+            planted, onsets = plant(table, column, axis, share, np.random.default_rng(0))
+            delays = posts_to_alert([a for a in planted.replay(axes, alpha) if a.axis == axis.name], onsets)
+            figures += [len(delays) / len(onsets) if onsets else None, float(np.median(delays)) if delays else None]
+        yield Result(axis.name, authors, int(short.sum()), own, own / days if days else None, len(onsets), *figures)
+    yield Result("all", authors, None, len(alerts), len(alerts) / days if days else None, None)
+
+
+def fewest_posts(axis: Axis, tests: int, alpha: float) -> int:
+    """The shortest run of hits that raises a first alert, for an author who arrives halfway through so many tests."""
+    wealth = betting.start()
+    chances = (1 / betting.bet(wealth, burst, 1.0, axis.floor) for burst in count())
+    return next(posts for posts, p in enumerate(chances, 1) if p <= fdr.MAX_P and fdr.weighted(p, tests // 2) <= alpha)
+
+
+def plant(
+    table: Table, column: int, axis: Axis, share: float, rng: np.random.Generator
+) -> tuple[Table, dict[int, int]]:
+    """Replace a share of some authors' last posts by posts of the positive pole, which hit as often as in the fit.
+
+    Also returns how many posts each of these authors wrote before the change.
+    """
+    posts = np.bincount(table.authors)
+    long = rng.permutation(np.flatnonzero(posts >= PLANTED_POSTS))[: max(1, round(PLANTED_AUTHORS * len(posts)))]
+    order, ends = np.argsort(table.authors, kind="stable"), np.cumsum(posts)
+    scores, repeated = table.scores.copy(), table.repeated.copy()
+    for author in long:
+        rows = rng.choice(
+            order[ends[author] - PLANTED_POSTS : ends[author]], round(share * PLANTED_POSTS), replace=False
+        )
+        scores[rows, column] = axis.threshold + np.where(rng.random(len(rows)) < axis.recall, 1, -1)
+        repeated[rows] = False
+    return replace(table, scores=scores, repeated=repeated), {int(a): int(posts[a]) - PLANTED_POSTS for a in long}
+
+
+def posts_to_alert(alerts: Sequence[Alert], onsets: dict[int, int]) -> list[int]:
+    """For each planted author who got an alert after the change, how many posts later the first came."""
+    delays: dict[int, int] = {}
+    for alert in alerts:
+        if (author := int(alert.account)) in onsets and alert.posts > onsets[author]:
+            delays.setdefault(author, alert.posts - onsets[author])
+    return list(delays.values())

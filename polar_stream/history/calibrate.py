@@ -1,0 +1,78 @@
+"""Derive the reference and the floors from an operator's own ordinary posts."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from polar_stream.axes import catalog
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference, Survey
+from polar_stream.axes.words import TOP_SHARE, recentred
+from polar_stream.embedding.mlm import PRIOR_POSTS
+from polar_stream.errors import PolarError
+from polar_stream.feeds.sources import Source
+from polar_stream.history.corpus import Spool, encoded_posts
+from polar_stream.history.table import Table
+from polar_stream.opening import Scoring
+from polar_stream.stats.floors import by_author, derive_floor, usual_share
+from polar_stream.store.store import Store
+
+MIN_POSTS, MIN_AUTHORS = 1000, 30
+
+
+@dataclass(frozen=True)
+class Calibration:
+    reference: Reference
+    before: list[Axis]
+    after: list[Axis]
+
+
+def calibrate(sources: Sequence[Source], scoring: Scoring, excluded: Callable[[str], bool]) -> Calibration:
+    """`excluded` tells the accounts that are known not to be ordinary."""
+    survey, authors = Survey(scoring.encoder), set[str]()
+    with closing(Spool()) as spool:
+        for posts, encoded in encoded_posts(sources, scoring, lambda post: not excluded(post.author)):
+            survey.add(encoded)
+            spool.add(posts, encoded)
+            authors.update(post.author for post in posts)
+        if survey.posts < MIN_POSTS or len(authors) < MIN_AUTHORS:
+            raise PolarError(
+                f"calibration needs at least {MIN_POSTS:,} posts by {MIN_AUTHORS} authors; "
+                f"the history has {survey.posts:,} by {len(authors)}"
+            )
+        reference = survey.reference()
+        before = (
+            scoring.axes if scoring.stored else catalog.load_axes(scoring.settings.axes, scoring.encoder, reference)
+        )
+        axes = [recentred(axis, reference) if axis.kind == "words" else axis for axis in before]
+        table = Table.of(spool, axes, reference, scoring.encoder)
+    return Calibration(reference, before, [calibrated(axis, table, column) for column, axis in enumerate(axes)])
+
+
+def calibrated(axis: Axis, table: Table, column: int) -> Axis:
+    """A fitted axis keeps its threshold, which says what a hit means. A word axis's moves to the top 2%."""
+    counted = table.counted(axis)
+    scores = table.scores[counted, column]
+    threshold = float(np.quantile(scores, 1 - TOP_SHARE)) if axis.relative else axis.threshold
+    counts = by_author(table.authors[counted], scores > threshold)
+    limits = {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts)}
+    return msgspec.structs.replace(axis, centre=float(table.scores[:, column].mean()), **limits)
+
+
+def apply(calibration: Calibration, scoring: Scoring, store: Store) -> None:
+    """Make the store with it, or move the store's authors to the new centre and restart their tests."""
+    if not scoring.stored:
+        store.initialise(scoring.setup, calibration.reference, calibration.after)
+        return
+    with store.write() as transaction:
+        shift = transaction.axes.reference.target - calibration.reference.target
+        transaction.axes.set_reference(calibration.reference)
+        for axis in calibration.after:
+            transaction.axes.replace(transaction.axes.named(axis.name), axis)
+        for page in transaction.authors.pages():
+            for author in page:
+                author.vector[:] += shift * (author.posts / (author.posts + PRIOR_POSTS))
+            transaction.authors.save(page)

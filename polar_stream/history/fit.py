@@ -1,0 +1,98 @@
+"""A new axis from known accounts, labelled posts or examples."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from polar_stream.axes.fitting import Labelled
+from polar_stream.errors import PolarError
+from polar_stream.feeds.post import Post
+from polar_stream.feeds.sources import Source
+from polar_stream.feeds.text import own_words, wording
+from polar_stream.history.corpus import encoded_posts
+from polar_stream.history.labels import check_label
+from polar_stream.opening import Scoring
+
+MAX_POSTS = 200_000
+ACCOUNT_POSTS = 500  # the first so many of each account are used
+
+
+def from_accounts(
+    sources: Sequence[Source], label: Callable[[str], str | None], positive: str, scoring: Scoring
+) -> Labelled:
+    """Accounts with no label are ignored, and those with any other label are the negative pole."""
+    used: Counter[str] = Counter()
+
+    def wanted(post: Post) -> bool:
+        if label(post.author) is None:
+            return False
+        used[post.author] += 1
+        return used[post.author] <= ACCOUNT_POSTS
+
+    posts, vectors = _read(sources, scoring, wanted)
+    if not posts:
+        raise PolarError(
+            "no author of the posts is in the labels; if these are tokens, give the --state that made them"
+        )
+    check_label(positive, Counter(str(label(author)) for author in used))
+    return _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
+
+
+def from_posts(sources: Sequence[Source], positive: str, scoring: Scoring) -> Labelled:
+    """By each post's own label."""
+    posts, vectors = _read(sources, scoring, lambda post: post.label is not None)
+    if not posts:
+        raise PolarError('no post has a "label" field; give --labels for known accounts, or --examples')
+    labels = [str(post.label).casefold() for post in posts]
+    check_label(positive, Counter(labels))
+    return _labelled(posts, vectors, [label == positive.casefold() for label in labels], accounts=False)
+
+
+def from_examples(sources: Sequence[Source], pos: Sequence[str], neg: Sequence[str], scoring: Scoring) -> Labelled:
+    """The sources hold ordinary posts, which join the negative examples."""
+    posts, vectors = _read(sources, scoring, lambda post: True)
+    ordinary = _labelled(posts, vectors, [False] * len(posts), accounts=False)
+    sides = ([words for words in map(own_words, texts) if words] for texts in (pos, neg))
+    return with_examples(ordinary, *(scoring.encoder.encode(texts).features for texts in sides))
+
+
+def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Labelled:
+    """From the examples' features. The negative ones are few and hard, so they are repeated to carry weight."""
+    copies = max(1, len(ordinary.vectors) // (4 * max(len(neg), 1)))
+    examples = np.concatenate([pos, np.repeat(neg, copies, axis=0)])[:, : ordinary.vectors.shape[1]]
+    numbers = np.concatenate([np.arange(len(pos)), len(pos) + np.repeat(np.arange(len(neg)), copies)])
+    return Labelled(
+        np.concatenate([ordinary.vectors, examples]),
+        np.concatenate([ordinary.authors, -1 - numbers]),
+        np.concatenate([ordinary.positive, numbers < len(pos)]),
+        False,
+        np.concatenate([ordinary.ordinary, np.zeros(len(numbers), bool)]),
+    )
+
+
+def _read(sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], bool]) -> tuple[list[Post], np.ndarray]:
+    """An author's repeated text counts once, as it does in the test."""
+    said: set[int] = set()
+
+    def first_time(post: Post) -> bool:
+        key = hash((post.author, wording(post.words)))
+        if key in said or not wanted(post):
+            return False
+        said.add(key)
+        if len(said) > MAX_POSTS:
+            raise PolarError(f"a fit takes up to {MAX_POSTS:,} posts; take a sample of the authors with --sample")
+        return True
+
+    posts: list[Post] = []
+    vectors = [np.zeros((0, scoring.encoder.width), np.float32)]
+    for batch, encoded in encoded_posts(sources, scoring, first_time):
+        posts += batch
+        vectors.append(encoded.features[:, : scoring.encoder.width].copy())
+    return posts, np.concatenate(vectors)
+
+
+def _labelled(posts: list[Post], vectors: np.ndarray, positive: list[bool], accounts: bool) -> Labelled:
+    numbers: dict[str, int] = {}
+    authors = np.array([numbers.setdefault(post.author, len(numbers)) for post in posts], int)
+    return Labelled(vectors, authors, np.array(positive, bool), accounts, ~np.array(positive, bool))

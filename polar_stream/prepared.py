@@ -1,0 +1,50 @@
+"""A batch after the slow work, which is done outside any transaction."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from polar_stream.detection.detector import Watched
+from polar_stream.feeds.language import screen
+from polar_stream.feeds.post import Batch, Post, Record, Skipped
+from polar_stream.opening import Scoring
+from polar_stream.store.store import Store
+
+_SEEN = Skipped("already_seen")
+
+
+class Prepared:
+    """Encodes and scores the posts that the store does not have."""
+
+    def __init__(self, batch: Batch, store: Store, scoring: Scoring) -> None:
+        self.batch = batch
+        self.keys = [store.secret.record_key(record.identity) for record in batch.records]
+        with store.read() as transaction:
+            new, axes = transaction.records.are_new(self.keys), transaction.axes.watched
+        self.records = [screen(record, scoring.setup.languages) for record in _unless_seen(batch.records, new)]
+        self._encoder = scoring.encoder
+        self.encoded = self._encoder.encode([post.words for post in self.posts])
+        self._scores: dict[tuple[int, int], np.ndarray] = {}
+        self.table(axes)
+
+    @property
+    def posts(self) -> list[Post]:
+        return [record.content for record in self.records if isinstance(record.content, Post)]
+
+    def table(self, axes: Sequence[Watched]) -> np.ndarray:
+        """The posts' scores, (posts, axes). Only an axis that has changed since the last call is scored anew."""
+        for watched in axes:
+            if (key := (watched.id, watched.version)) not in self._scores:
+                self._scores[key] = watched.axis.score(self.encoded.texts, self.encoded.features, self._encoder)
+        return np.column_stack([self._scores[watched.id, watched.version] for watched in axes])
+
+    def keep(self, new: list[bool]) -> None:
+        """Skip the records that have reached the store meanwhile."""
+        kept = [is_new for record, is_new in zip(self.records, new, strict=True) if isinstance(record.content, Post)]
+        self.records, self.encoded = _unless_seen(self.records, new), self.encoded.where(kept)
+        self._scores = {key: scores[np.array(kept, bool)] for key, scores in self._scores.items()}
+
+
+def _unless_seen(records: list[Record], new: list[bool]) -> list[Record]:
+    return [record if is_new else replace(record, content=_SEEN) for record, is_new in zip(records, new, strict=True)]

@@ -1,0 +1,58 @@
+"""A vector for each community: the mean of its posts' vectors, not centred."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+import numpy as np
+from sqlalchemy import Connection, select
+
+from polar_stream.feeds.post import Post
+from polar_stream.store.schema import communities
+from polar_stream.store.secret import Secret
+
+
+class Community(msgspec.Struct, array_like=True):
+    name: str
+    posts: int
+    raw_vector: bytearray
+
+    @property
+    def vector(self) -> np.ndarray:
+        return np.frombuffer(self.raw_vector, "<f4")
+
+
+class Communities:
+    """Sealed like authors, since a community can be one person's page."""
+
+    def __init__(self, connection: Connection, secret: Secret) -> None:
+        self._connection = connection
+        self._secret = secret
+
+    def add(self, posts: Sequence[Post], vectors: np.ndarray) -> None:
+        names = {post.community for post in posts if post.community is not None}
+        if not names:
+            return
+        found = {name: Community(name, 0, bytearray(4 * vectors.shape[1])) for name in names}
+        found |= {community.name: community for community in self.find(names)}
+        for post, vector in zip(posts, vectors, strict=True):
+            if post.community is not None:
+                community = found[post.community]
+                community.posts += 1
+                community.vector[:] += (vector - community.vector) / community.posts
+        rows = [
+            {"key": self._key(name), "sealed": self._secret.seal(msgspec.msgpack.encode(community))}
+            for name, community in found.items()
+        ]
+        self._connection.execute(communities.delete().where(communities.c.key.in_([row["key"] for row in rows])))
+        self._connection.execute(communities.insert().returning(communities.c.key), rows)
+
+    def find(self, names: Iterable[str] | None = None) -> Iterator[Community]:
+        """The named ones that exist, or all."""
+        query = select(communities.c.sealed)
+        if names is not None:
+            query = query.where(communities.c.key.in_([*map(self._key, names)]))
+        for sealed in self._connection.scalars(query):
+            yield msgspec.msgpack.decode(self._secret.unseal(sealed), type=Community)
+
+    def _key(self, name: str) -> int:
+        return self._secret.record_key(ascii(("community", name)).encode())
