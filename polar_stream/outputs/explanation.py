@@ -124,7 +124,8 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         )
     for stretch in explanation["trajectory"]:
         bar = "#" * round(_BAR * stretch["hit_share"])
-        yield f"  to post {stretch['last_post']:>6}  {(stretch['time'] or '')[:10]:10}  {stretch['hit_share']:>4.0%} {bar}"
+        day = (stretch["time"] or "")[:10]
+        yield f"  to post {stretch['last_post']:>6}  {day:10}  {stretch['hit_share']:>4.0%} {bar}"
     yield from ("", "Most similar accounts (writing alike is no evidence against them)")
     for other in explanation["similar"]:
         firing = f", firing on {', '.join(other['firing'])}" if other["firing"] else ""
