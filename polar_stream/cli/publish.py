@@ -1,11 +1,13 @@
 """`polar-stream publish`."""
 
 import logging
+import signal
+from threading import Event
 from typing import TYPE_CHECKING
 
 import click
 
-from polar_stream.cli.options import with_settings
+from polar_stream.cli.options import READING, with_settings
 
 if TYPE_CHECKING:
     from polar_stream.settings import Settings
@@ -14,14 +16,22 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
-@click.argument("file")
+@click.argument("source")
 @click.argument("topic", metavar="kafka://HOST:PORT/TOPIC")
-@with_settings("kafka")
-def publish(settings: "Settings", file: str, topic: str) -> None:
-    """Send a JSON Lines file to a Kafka topic, keyed by author."""
+@with_settings("kafka", "state", *READING)
+def publish(settings: "Settings", source: str, topic: str) -> None:
+    """Send posts to a Kafka topic, keyed by author and oldest first.
+
+    SOURCE is a file, a folder, - for standard input, or a Jetstream wss:// address, whose cursor is kept in --state.
+    """
+    stop = Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+
     from polar_stream.feeds.publish import publish
 
-    log.info("published %d records", publish(file, topic, settings.kafka))
+    count = publish(source, topic, settings.kafka, settings, stop)
+    log.info("%spublished %d records", "stopped; " if stop.is_set() else "", count)
 
 
 COMMANDS = [publish]

@@ -1,1 +1,1 @@
-"""Bytes to posts: files, records and Kafka."""
+"""Bytes to posts: files, platforms' records, Kafka and Jetstream."""

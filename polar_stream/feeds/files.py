@@ -1,123 +1,174 @@
-"""Records from JSON Lines files, standard input and Python objects."""
+"""Entries from files, standard input and Python objects."""
 
 import hashlib
-import json
+import io
+import logging
 import os
-import sys
-import zlib
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager
-from lzma import LZMAError
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
-from threading import Event
-from typing import IO
-
-from xopen import xopen
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import BATCH_SECONDS, MAX_RECORD_BYTES, Record, Unreadable
-from polar_stream.feeds.records import from_fields, parse
+from polar_stream.feeds import folders, json_values
+from polar_stream.feeds.follow import Following, Tail
+from polar_stream.feeds.platforms import polar
+from polar_stream.feeds.post import Unreadable
+from polar_stream.feeds.reader import Entry, Reader
+from polar_stream.feeds.reading import FIELDS
+from polar_stream.feeds.streams import BLOCK, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
+from polar_stream.feeds.tables import NoHeader, Table
 
-STDIN = "-"
+log = logging.getLogger(__name__)
+
+MAX_BAD_START = 1000  # records; a source that begins with so many unreadable ones is no feed
+_LOOKS_LIKE_JSON = re.compile(rb'\A\s*(?:\{|\[\s*(?:[\[{\]]|\Z)|:|event:)|^\s*\{\s*"|\A[^,;\t|]*\Z', re.MULTILINE)
+_NOT_TEXT = {
+    (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; save it as UTF-8",
+    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save it as CSV, or unpack it",
+    (PARQUET,): "Parquet is read from its end, so it must be a file, neither piped nor packed again",
+}
 
 
 def check_file(name: str) -> None:
-    if name == STDIN:
-        return
     if "://" in name:
-        raise PolarError(f"cannot read {name.partition('://')[0]}:// here; give a JSON Lines file")
-    if Path(name).is_dir() or not Path(name).exists():
-        raise PolarError(f"{name} is a folder; name its files" if Path(name).is_dir() else f"{name}: no such file")
+        raise PolarError(f"cannot read {name.partition('://')[0]}:// here; give a file, or pipe it to -")
+    if name != STDIN and not Path(name).exists():
+        raise PolarError(f"{name}: no such file")
 
 
-def read_file(name: str, follow_until: Event | None = None) -> Iterator[Record]:
-    """The file's records, in its order. After the last, fails if none of them could be read."""
-    check_file(name)
-    failures = Failures(name)
-    while True:
-        yield from map(failures.note, _read_once(name, follow_until if name != STDIN else None))
-        if name == STDIN or follow_until is None or follow_until.is_set():
-            break
-    failures.check()
+def read_file(
+    name: str, reader: Reader, on_read: Callable[[int], object] = lambda size: None, following: Following | None = None
+) -> Iterator[Entry]:
+    """The file's entries, in its order. Fails if none of them can be read."""
+
+    def entries() -> Iterator[Entry]:
+        yield from _File(name, reader).entries(on_read, following)
+        while following:
+            yield from _File(name, reader).entries(on_read, following)
+
+    return _checked(entries(), name, reader)
 
 
-def read_objects(objects: Iterable[Mapping[str, object]]) -> Iterator[Record]:
-    """Records from dictionaries. Without an id or a time, each is a new post."""
-    failures = Failures("the given posts")
-    for number, fields in enumerate(objects, 1):
-        content = from_fields(fields)
-        raw = json.dumps(fields, default=str, skipkeys=True).encode() if isinstance(content, Unreadable) else b""
-        yield failures.note(Record(content, raw, f"item {number}", os.urandom(16)))
-    failures.check()
+def read_objects(objects: Iterable[Mapping[str, object]], reader: Reader) -> Iterator[Entry]:
+    """Entries from dictionaries. Without an id or a time, each is a new post."""
+    entries = (
+        entry
+        for number, fields in enumerate(objects, 1)
+        for entry in reader.from_value(
+            dict(fields) if isinstance(fields, Mapping) else fields, f"item {number}", os.urandom(16)
+        )
+    )
+    return _checked(entries, "the given posts", reader)
 
 
-class Failures:
+def _checked(entries: Iterator[Entry], name: str, reader: Reader) -> Iterator[Entry]:
     """Tells a source in the wrong format from one with a few bad records."""
+    first, fields = "", dict[str, None]()
+    for count, entry in enumerate(entries, 1):
+        yield entry
+        if not isinstance(entry.content, Unreadable):
+            yield from entries
+            for field, path in list(reader.mapping.unused.items()) if reader.mapping else ():
+                log.warning("warning: no record of %s has %r, so its posts have no %s", name, path, field)
+            return
+        first = first or f"{entry.place}: {entry.content.reason}"
+        fields |= dict.fromkeys(entry.content.fields[: max(0, 30 - len(fields))])
+        if count == MAX_BAD_START:
+            break
+    if first:
+        raise _wrong_format(name, first, fields)
 
-    def __init__(self, name: str) -> None:
-        self.any_read = False
+
+def _wrong_format(name: str, reason: str, fields: Iterable[str]) -> PolarError:
+    found = ", ".join(ascii(field[:40]) for field in fields if field) or "none"
+    return PolarError(
+        f"nothing could be read from {name} ({reason}). Fields found: {found}. Expected JSON Lines, a JSON array or "
+        'a table, of a known platform or with "author" and "text". For other names, give --field author=PATH '
+        "--field text=PATH."
+    )
+
+
+class _File:
+    """One pass over a file."""
+
+    def __init__(self, name: str, reader: Reader) -> None:
         self._name = name
-        self._first = ""
-        self._fields: dict[str, None] = {}
+        self._reader = reader
+        self._chain = hashlib.blake2b(digest_size=16)
+        self._unit, self._reached = "line", 0
 
-    def note(self, record: Record) -> Record:
-        if not isinstance(record.content, Unreadable):
-            self.any_read = True
-        elif len(self._fields) < 30:
-            self._first = self._first or f"{record.place}: {record.content.reason}"
-            self._fields |= dict.fromkeys(field[:40] for field in record.content.fields[:30])
-        return record
-
-    def check(self) -> None:
-        if self._first and not self.any_read:
-            found = ", ".join(map(ascii, self._fields)) or "none"
+    def entries(self, on_read: Callable[[int], object], following: Following | None) -> Iterator[Entry]:
+        meter = None
+        try:
+            with open_raw(self._name) as file:
+                if not is_pipe(self._name) and os.pread(file.fileno(), len(PARQUET), 0) == PARQUET:
+                    yield from self._parquet(file)
+                    on_read(os.fstat(file.fileno()).st_size)
+                else:
+                    meter = Meter(Tail(file, following).read if following else file.read, on_read)
+                    yield from self._text(unpacked(meter))
+        except (OSError, EOFError) as error:
+            byte = f", near byte {meter.count:,}" if meter else ""
+            where = f"after {self._unit} {self._reached}{byte}"
             raise PolarError(
-                f"nothing could be read from {self._name} ({self._first}). Fields found: {found}. "
-                'Expected JSON Lines: one object a line, with "author" and "text".'
-            )
+                f"cannot read {self._name} {where}: {getattr(error, 'strerror', None) or error}"
+            ) from error
 
+    def _origin(self, raw: bytes) -> bytes:
+        """Covers every record up to this one, so a grown copy shares origins and another file does not."""
+        self._chain.update(raw + b"\n")
+        return self._chain.digest()
 
-def _read_once(name: str, follow_until: Event | None) -> Iterator[Record]:
-    # A record's origin covers every record up to it, so a grown copy shares origins and another file does not.
-    chain, number = hashlib.blake2b(digest_size=16), 0
-    try:
-        with _open(name) as file:
-            for number, line in enumerate(_lines(file, name, follow_until), 1):
-                if raw := line if len(line) > MAX_RECORD_BYTES else line.removeprefix(b"\xef\xbb\xbf").strip():
-                    chain.update(raw + b"\n")
-                    yield Record(parse(raw), raw, f"{name}:{number}", chain.digest())
-    except (OSError, EOFError, zlib.error, LZMAError) as error:
-        raise PolarError(f"cannot read {name} after line {number}: {error}") from error
+    def _text(self, stream: io.BufferedReader) -> Iterator[Entry]:
+        head = stream.peek(BLOCK)
+        for starts, reason in _NOT_TEXT.items():
+            if head.startswith(starts):
+                raise PolarError(f"cannot read {self._name}: {reason}")
+        if not head:
+            return iter(())
+        return self._table(stream) if self._is_table(head) else self._json(head, stream)
 
+    def _is_table(self, head: bytes) -> bool:
+        head = head.removeprefix(json_values.BOM)
+        for ending in (f".{self._reader.format}", folders.ending(self._name)):
+            if ending in (*folders.JSON, *folders.TABLES):
+                return ending in folders.TABLES
+        return not _LOOKS_LIKE_JSON.search(head)
 
-def _open(name: str) -> AbstractContextManager[IO[bytes]]:
-    if name == STDIN:  # not sys.stdin, whose lock a waiting thread would hold at exit
-        return os.fdopen(sys.stdin.fileno(), "rb", closefd=False)
-    return xopen(name, "rb", threads=0) if Path(name).is_file() else Path(name).open("rb")
+    def _json(self, head: bytes, stream: io.BufferedReader) -> Iterator[Entry]:
+        item = 0
+        for line, raw in json_values.split(head, iter(partial(stream.read1, BLOCK), b"")):
+            item, self._reached = item + 1 if line == self._reached else 1, line
+            place = f"{self._name}:{line}" if item == 1 else f"{self._name}:{line} item {item}"
+            yield from self._reader.from_json(raw, place, self._origin(raw))
 
+    def _table(self, stream: io.BufferedReader) -> Iterator[Entry]:
+        reader = self._reader
+        try:
+            table = Table(stream, lambda names: polar.is_index(names) or reader.recognises(dict.fromkeys(names, "")))
+        except NoHeader as error:
+            raise _wrong_format(self._name, "no line is a header with the columns needed", error.columns) from None
+        for name in FIELDS:
+            if table.columns.count(name) > 1:
+                raise PolarError(f"{self._name} has more than one column named {name}")
+        from_index = None
+        if not reader.recognises(dict.fromkeys(table.columns, "")):
+            from_index = partial(polar.from_index, folders=folders.text_folders(Path(self._name)))
+        for row in table:
+            self._reached, raw = row.line, row.raw.encode(errors="surrogateescape")
+            place, origin = f"{self._name}:{row.line}", self._origin(raw)
+            if row.fault:
+                yield Entry(Unreadable(row.fault), raw, place, origin)
+            elif from_index:
+                yield reader.entry(row.cells, from_index, place, origin)
+            else:
+                yield from reader.from_value(row.cells, place, origin)
 
-def _lines(file: IO[bytes], name: str, follow_until: Event | None) -> Iterator[bytes]:
-    """Whole lines, each cut just past the size limit. When following, ends once the file is replaced."""
-    line, replaced = b"", False
-    while True:
-        part = file.readline(MAX_RECORD_BYTES)
-        line = (line + part)[: MAX_RECORD_BYTES + 1]
-        if part.endswith(b"\n"):
-            yield line
-            line = b""
-        elif not part:
-            if follow_until is None or replaced:
-                break
-            if follow_until.wait(BATCH_SECONDS):
-                return  # a half-written line is left for the next run
-            replaced = _is_replaced(file, Path(name))  # read on once more: the writer may have added lines
-    if line:
-        yield line
+    def _parquet(self, file: io.FileIO) -> Iterator[Entry]:
+        from polar_stream.feeds.parquet import rows  # pyarrow is slow to import
 
-
-def _is_replaced(file: IO[bytes], path: Path) -> bool:
-    try:
-        now = path.stat()
-    except FileNotFoundError:
-        return False
-    return now.st_ino != os.fstat(file.fileno()).st_ino or now.st_size < os.lseek(file.fileno(), 0, os.SEEK_CUR)
+        self._unit = "row"
+        for self._reached, row in enumerate(rows(file), 1):
+            origin = self._origin(repr(row).encode())
+            yield from self._reader.from_value(row, f"{self._name} row {self._reached}", origin)

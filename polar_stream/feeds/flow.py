@@ -2,14 +2,18 @@
 
 import time
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import Generic, Self, TypeVar
 
-from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, Batch, Record
+from polar_stream.feeds.post import BATCH_SECONDS
 
 T = TypeVar("T")
+
+
+class Stopped(Exception):
+    """Leaves a source at once, so that a half-written record or a half-sorted file is not taken for a whole one."""
 
 
 class Ahead(Generic[T]):
@@ -79,11 +83,3 @@ class Ahead(Generic[T]):
                 self._queue.put(item, timeout=BATCH_SECONDS)
                 return True
         return False
-
-
-def batched(records: Iterable[Record], stop: Event) -> Generator[Batch]:
-    """Batches of records, without waiting for a quiet pipe to fill one."""
-    with closing(Ahead([records], BATCH_RECORDS)) as ahead:
-        while not stop.is_set() and (taken := ahead.take(BATCH_RECORDS)) is not None:
-            if taken:
-                yield Batch(taken)

@@ -1,13 +1,21 @@
-"""The records in the value of one Kafka message."""
+"""The records in the value of one Kafka message or Jetstream frame."""
 
 from polar_stream.feeds.post import Record, Skipped
+from polar_stream.feeds.reader import Reader
 from polar_stream.feeds.reading import Reading
-from polar_stream.feeds.records import parse
+from polar_stream.feeds.records import Draft
+from polar_stream.feeds.subset import Subset
 
 
 class Messages:
-    def __init__(self, reading: Reading) -> None:
-        self._reading = reading
+    def __init__(self, reading: Reading, forwarding: bool = False) -> None:
+        self._reader = Reader(reading, forwarding)
+        self._subset = Subset(reading)
 
     def records(self, value: bytes | None, place: str, origin: bytes) -> list[Record]:
-        return [Record(parse(value) if value else Skipped("null_value"), value or b"", place, origin)]
+        if not value:
+            return [Record(Skipped("null_value"), b"", place, origin)]
+        entries = self._reader.from_json(value, place, origin)
+        if len(entries) > 1:  # a page is newest first
+            entries.sort(key=lambda entry: entry.content.time or 0 if isinstance(entry.content, Draft) else 0)
+        return [entry.finish() for entry in self._subset.sift(entries)]

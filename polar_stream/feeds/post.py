@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 MAX_RECORD_BYTES = 1_000_000
+MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page, or an author's timeline
 BATCH_RECORDS = 256
 BATCH_SECONDS = 0.2  # how long a live source waits for a batch to fill
 
@@ -19,6 +20,7 @@ class Post:
     community: str | None = None
     votes: float | None = None
     label: str | None = None  # for `axis fit`
+    stated_time: float | None = None  # what the record says, where that cannot be true and `time` is None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +51,7 @@ class Unreadable:
 @dataclass(frozen=True, slots=True)
 class Record:
     content: Post | Skipped | Unreadable
-    raw: bytes
+    raw: bytes  # of a dead letter, or for `publish` the value to send; else empty
     place: str  # for people: a file and line, or a topic, partition and offset
     origin: bytes  # the same whenever this very record is read again
 
@@ -64,10 +66,13 @@ class Record:
     def identity(self) -> bytes:
         """Two records with one identity are one post, delivered twice."""
         post = self.post
-        if post and post.id is not None:
+        if post is None:
+            # A record that was left out or misread is still new to a run with other settings.
+            return self.origin + (self.content.reason.encode() if isinstance(self.content, Skipped) else b"?")
+        if post.id is not None:
             return ascii(("id", post.author, post.id)).encode()
-        if post and post.time is not None:
-            return ascii(("time", post.author, post.time, post.text)).encode()
+        if (time := post.stated_time if post.time is None else post.time) is not None:
+            return ascii(("time", post.author, time, post.text)).encode()
         return self.origin
 
 

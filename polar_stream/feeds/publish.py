@@ -1,19 +1,27 @@
-"""Send a file's records to a Kafka topic, keyed by author so that each author's posts stay in order."""
+"""Send records to a Kafka topic, keyed by author so that each author's posts stay in order."""
 
 import logging
+import os
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from itertools import chain
+from pathlib import Path
+from threading import Event
 from typing import Any
 
 from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.files import Failures, read_file
+from polar_stream.feeds.cursors import Cursors
+from polar_stream.feeds.files import MAX_BAD_START
+from polar_stream.feeds.jetstream_address import SCHEMES
 from polar_stream.feeds.kafka_options import producer_config
-from polar_stream.feeds.post import MAX_RECORD_BYTES, Record
-from polar_stream.feeds.topic import Topic
+from polar_stream.feeds.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
+from polar_stream.feeds.sources import Sources
+from polar_stream.feeds.topic import SCHEME, Topic
+from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -25,54 +33,102 @@ _DEFAULTS = {
     "bootstrap_timeout_ms": 15_000,
 }
 _IN_FLIGHT_BYTES = 4_000_000
-_LOOK_AHEAD = 1000
 
 
-def publish(file: str, url: str, options: Mapping[str, str] | None = None) -> int:
-    """Returns how many records the brokers confirmed. Unreadable ones are sent too, for `watch` to dead-letter."""
-    topic, config = Topic.parse(url), producer_config(options or {})
-    records = _once_readable(file)
-    sent: Counter[str] = Counter()
-    try:
-        producer = KafkaProducer(**{**_DEFAULTS, **config, "bootstrap_servers": list(topic.brokers)})
-    except (KafkaError, ValueError, TypeError, AssertionError) as error:
-        raise PolarError(f"cannot connect to {topic}: {error}") from error
-    pending: list[Any] = []
+def publish(
+    file: str | os.PathLike[str],
+    url: str,
+    options: Mapping[str, str] | None = None,
+    settings: Settings | None = None,
+    stop: Event | None = None,
+) -> int:
+    """Send a file, a folder, or a Jetstream socket until `stop` is set. `settings` say how it is read.
 
-    def confirm() -> None:
-        producer.flush()
-        for future in pending:
-            future.get()
-            sent["records"] += 1
-        pending.clear()
-        sent["bytes"] = 0
+    Returns how many records the brokers confirmed. Unreadable ones are sent too, for `watch` to dead-letter.
+    """
+    topic, config, stop = Topic.parse(url), producer_config(options or {}), stop or Event()
+    source, settings = os.fspath(file), (settings or Settings()).model_copy(update={"follow": False})
+    if source.startswith(SCHEME):
+        raise PolarError("publish reads a file or a Jetstream address, and sends it to the topic named after it")
+    if source.startswith(SCHEMES) and not isinstance(settings.state, Path):
+        raise PolarError("a live source needs a folder to keep its cursor in: give --state FOLDER")
+    sources, cursors = Sources([source], settings, forwarding=True), Cursors(Path(str(settings.state)), str(topic))
+    live = sources.endless(stop, cursors, "")
+    with closing(live[0] if live else sources.ending(stop)) as stream:
+        batches = stream if live else _once_readable(stream)
+        with closing(_Sender(topic, config)) as sender:
+            try:
+                for batch in batches:
+                    sender.send(batch.records)
+                    for step in batch.advances:
+                        sender.confirm()  # the cursor never passes what the brokers may not have
+                        cursors.set_position(step.partition, step.offset + 1)
+            finally:
+                sender.confirm()
+    if sender.left_out:
+        log.info("not sent: %s", ", ".join(f"{reason} {count}" for reason, count in sender.left_out.most_common()))
+    if refused := sender.left_out["too_large"]:
+        raise PolarError(f"{sender.confirmed:,} records were sent, and {refused:,} were too large to send")
+    return sender.confirmed
 
-    try:
+
+class _Sender:
+    def __init__(self, topic: Topic, config: Mapping[str, Any]) -> None:
+        try:
+            self._producer = KafkaProducer(**{**_DEFAULTS, **config, "bootstrap_servers": list(topic.brokers)})
+        except (KafkaError, ValueError, TypeError, AssertionError) as error:
+            raise PolarError(f"cannot connect to {topic}: {error}") from error
+        self._topic = topic
+        self._pending: list[Any] = []
+        self._pending_bytes = 0
+        self.confirmed = 0
+        self.left_out: Counter[str] = Counter()
+
+    def send(self, records: Iterable[Record]) -> None:
         for record in records:
-            if len(record.raw) > MAX_RECORD_BYTES:
+            if not record.raw:
+                self.left_out[record.content.reason if isinstance(record.content, Skipped) else "unreadable"] += 1
+            elif len(record.raw) > MAX_RECORD_BYTES:
                 log.warning("%s: not sent, over the limit of %s bytes", record.place, f"{MAX_RECORD_BYTES:,}")
-                sent["refused"] += 1
-                continue
-            pending.append(producer.send(topic.name, record.raw, record.post and record.post.author.encode()))
-            sent["bytes"] += len(record.raw)
-            if sent["bytes"] > _IN_FLIGHT_BYTES:
-                confirm()
-        confirm()
-    except KafkaError as error:
-        raise PolarError(f"{topic} failed after confirming {sent['records']:,} records: {error}") from error
-    finally:
-        producer.close(timeout=15)
-    if sent["refused"]:
-        raise PolarError(f"{sent['records']:,} records were sent, and {sent['refused']:,} were too large to send")
-    return sent["records"]
+                self.left_out["too_large"] += 1
+            else:
+                try:
+                    self._pending.append(self._producer.send(self._topic.name, record.raw, _key(record)))
+                except KafkaError as error:
+                    raise self._failure(error) from error
+                self._pending_bytes += len(record.raw)
+        if self._pending_bytes > _IN_FLIGHT_BYTES:
+            self.confirm()
+
+    def confirm(self) -> None:
+        pending, self._pending, self._pending_bytes = self._pending, [], 0
+        try:
+            self._producer.flush()
+            for future in pending:
+                future.get()
+                self.confirmed += 1
+        except KafkaError as error:
+            raise self._failure(error) from error
+
+    def close(self) -> None:
+        self._producer.close(timeout=15)
+
+    def _failure(self, error: KafkaError) -> PolarError:
+        return PolarError(f"{self._topic} failed after confirming {self.confirmed:,} records: {error}")
 
 
-def _once_readable(file: str) -> Iterator[Record]:
-    """The file's records, after making sure that it is a feed at all: a topic cannot take them back."""
-    records, failures, first = read_file(file), Failures(file), []
-    for record in records:
-        first.append(failures.note(record))
-        if failures.any_read or len(first) == _LOOK_AHEAD:
+def _key(record: Record) -> bytes | None:
+    """A deletion goes to its author's partition too, so that it follows the post."""
+    about = record.post or (record.content.deletion if isinstance(record.content, Skipped) else None)
+    return about.author.encode() if about and about.author else None
+
+
+def _once_readable(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """The batches, after making sure that the source is a feed at all: a topic cannot take them back."""
+    first, count = [], 0
+    for batch in batches:
+        first.append(batch)
+        count += len(batch.records)
+        if count > MAX_BAD_START or not all(isinstance(record.content, Unreadable) for record in batch.records):
             break
-    failures.check()
-    return chain(first, records)
+    return chain(first, batches)

@@ -1,80 +1,188 @@
-"""The plain record: a JSON object with `author` and `text`."""
+"""The plain record: `author` and `text`, and what else is known of a post. Every other format is turned into it."""
 
-import json
+import re
 from collections.abc import Mapping
 from datetime import date
+from decimal import Decimal
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 
-from polar_stream.feeds.post import MAX_RECORD_BYTES, Post, Skipped, Unreadable
+import msgspec
+
+from polar_stream.feeds.post import Deletion, Post, Skipped, Unreadable
+from polar_stream.feeds.reading import FIELDS
 from polar_stream.feeds.text import is_repost, own_words
-from polar_stream.feeds.times import parse_time
+from polar_stream.feeds.times import DateOrder, is_plausible, parse_time
 
 MAX_NAME = 1000  # characters of an author, an id or a link
 MAX_TEXT = 20_000  # characters of a text that are looked at
+DELETIONS = ("delete", "account_deleted")
 _NOBODY = {"[deleted]", "[removed]"}  # many people behind one name
+_FIELDS = frozenset(FIELDS)
+_ALIASES = {"post_label": "label"} | dict.fromkeys(
+    ("created_at", "created_utc", "timestamp", "datetime", "date"), "time"
+)
+_NO_VALUE = {"", "nan", "nat", "null", "none", "na", "n/a"}
+_AS_FLOAT = re.compile(r"(\d{3,})\.0|\d(?:[.,]\d+)?[eE]\+\d\d")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 
 
-def parse(raw: bytes) -> Post | Skipped | Unreadable:
-    if len(raw) > MAX_RECORD_BYTES:
-        return Unreadable(f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
-    try:
-        fields = json.loads(raw.decode("utf-8-sig"), strict=False)
-    except UnicodeDecodeError as error:
-        return Unreadable(f"byte {error.start + 1} is not UTF-8; save the file as UTF-8")
-    except json.JSONDecodeError as error:
-        return Unreadable(f"not JSON: {error.msg.removesuffix(' at')} at character {error.pos + 1}")
-    except (RecursionError, ValueError):
-        return Unreadable("the JSON is nested too deeply, or holds a number of thousands of digits")
-    return from_fields(fields)
+class Draft(msgspec.Struct, array_like=True, gc=False):
+    """A checked record whose text is not yet cleaned, which is the dear step and waits for the subset."""
+
+    skip: str | None = None  # the reason why it is not to be scored
+    author: str | None = None
+    text: str = ""
+    id: str | None = None
+    time: float | None = None
+    url: str | None = None
+    community: str | None = None
+    votes: float | None = None
+    label: str | None = None
+
+    @property
+    def has_post(self) -> bool:
+        return self.skip is None or self.skip == "repost"
+
+    def finish(self) -> Post | Skipped:
+        if self.skip in DELETIONS:
+            return Skipped(self.skip, deletion=Deletion(self.author, self.id))
+        if self.skip and not self.has_post:
+            return Skipped(self.skip)
+        time, stated = (self.time, None) if self.time is None or is_plausible(self.time) else (None, self.time)
+        words = own_words(self.text)
+        author = self.author or ""
+        post = Post(author, self.text, words, self.id, time, self.url, self.community, self.votes, self.label, stated)
+        return post if words and not self.skip else Skipped(self.skip or "no_words", post)
+
+    def as_plain(self) -> bytes:
+        """The plain record that reads as this draft; empty if there is none."""
+        if not self.has_post and self.skip not in DELETIONS:
+            return b""
+        fields = msgspec.structs.asdict(self)
+        if skip := fields.pop("skip"):
+            fields["repost" if skip == "repost" else "deleted"] = True
+        return msgspec.json.encode({name: value for name, value in fields.items() if value is not None})
 
 
 def from_fields(record: object) -> Post | Skipped | Unreadable:
-    if not isinstance(record, Mapping):
+    content = to_draft(record)
+    return content.finish() if isinstance(content, Draft) else content
+
+
+def to_draft(record: object, dates: DateOrder = None) -> Draft | Unreadable:
+    if not isinstance(record, dict | Mapping):
         return Unreadable(f"a record is an object with fields, not a {type(record).__name__}")
-    fields = {str(key).strip().lower(): value for key, value in record.items() if not _is_missing(value)}
     try:
-        post = _post(fields, {str(key).strip().lower() for key in record})
+        return _draft(plain_names(record), dates)
     except ValueError as error:
         return Unreadable(str(error), tuple(map(str, record)))
-    if post.author in _NOBODY:
-        return Skipped("deleted_author")
-    if is_repost(post.text):
-        return Skipped("repost", post)
-    return post if post.words else Skipped("no_words", post)
 
 
-def _post(fields: dict[str, Any], names: set[str]) -> Post:
-    author = _name(fields, "author")
-    if author is None:
-        raise ValueError('"author" is missing or empty')
-    if "text" not in names:
-        raise ValueError('"text" is missing')
-    text = fields.get("text", "")
-    if not isinstance(text, str):
-        raise ValueError(f'"text" is a {type(text).__name__}, not a string')
-    time = fields.get("time", "")
-    try:
-        seconds = None if time == "" else parse_time(time.isoformat() if isinstance(time, date) else time)
-    except ValueError as error:
-        raise ValueError(f'"time" {error}') from None
-    text = text[:MAX_TEXT].encode(errors="replace").decode()
-    label = fields.get("label", fields.get("post_label"))
-    label = None if label is None else str(label).strip() or None
-    url, community = _name(fields, "url"), _name(fields, "community")
-    return Post(author, text, own_words(text), _name(fields, "id"), seconds, url, community, label=label)
+def plain_names(record: Mapping[Any, Any]) -> Mapping[str, Any]:
+    """The record with its fields named as the plain record names them."""
+    if _FIELDS.issuperset(record):
+        return record
+    fields = {str(key).strip().lower(): value for key, value in record.items()}
+    for alias, name in _ALIASES.items():
+        if alias in fields and name not in fields:
+            fields[name] = fields[alias]
+    return fields
 
 
-def _name(fields: dict[str, Any], key: str) -> str | None:
-    value = fields.get(key, "")
+def as_name(value: object, field: str) -> str | None:
+    """An author, an id or a community, the same however a file spells it."""
+    if value is None:
+        return None
+    name = value.strip() if isinstance(value, str) else _digits(value, field)
+    if len(name) > MAX_NAME:
+        raise ValueError(f'"{field}" is over the limit of {MAX_NAME:,} characters')
+    if not name.isascii():
+        return normalize("NFC", name.encode(errors="backslashreplace").decode())
+    if ("." in name or "+" in name) and (number := _AS_FLOAT.fullmatch(name)):
+        if not number[1]:  # taking it would merge accounts, or drop posts as already seen
+            raise ValueError(f'"{field}" is a number that a spreadsheet has rounded; export that column as text')
+        return number[1]
+    return name or None
+
+
+def _digits(value: object, field: str) -> str:
+    if _is_missing(value):
+        return ""
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # a larger one has lost digits
         value = int(value)
-    if isinstance(value, bool) or not isinstance(value, str | Integral):
-        raise ValueError(f'"{key}" is a {type(value).__name__}, not a string or a whole number')
-    name = str(value).strip().encode(errors="backslashreplace").decode()
-    if len(name) > MAX_NAME:
-        raise ValueError(f'"{key}" is over the limit of {MAX_NAME:,} characters')
-    return name or None
+    if isinstance(value, bool) or not isinstance(value, Integral | Decimal):
+        raise ValueError(f'"{field}" is a {type(value).__name__}, not a string or a whole number')
+    return str(value)
+
+
+def _draft(fields: Mapping[str, Any], dates: DateOrder) -> Draft:
+    get = fields.get
+    author, id, time = as_name(get("author"), "author"), as_name(get("id"), "id"), _time(get("time"), dates)
+    if "deleted" in fields and _is_true(fields["deleted"]):
+        return _deletion(author, id, time, _text(get("text")))
+    if author is None:
+        raise ValueError('"author" is missing or empty')
+    if "text" not in fields:
+        raise ValueError('"text" is missing')
+    if author in _NOBODY:
+        return Draft("deleted_author")
+    text = _text(fields["text"])
+    draft = Draft("repost" if _is_true(get("repost")) or is_repost(text) else None, author, text, id, time)
+    if "url" in fields:
+        draft.url = as_name(fields["url"], "url")
+    if "community" in fields:
+        draft.community = as_name(fields["community"], "community")
+    if "votes" in fields:
+        draft.votes = _votes(fields["votes"])
+    if "label" in fields and not _is_missing(label := fields["label"]):
+        draft.label = _text(str(label)).strip()[:MAX_NAME] or None
+    return draft
+
+
+def _deletion(author: str | None, id: str | None, time: float | None, text: str) -> Draft:
+    author = None if author in _NOBODY else author
+    if id is not None:
+        return Draft("delete", author, id=id, time=time)
+    if text:  # a post that is marked as deleted must not erase its whole account
+        return Draft("removed")
+    if author is None:
+        raise ValueError('"deleted" needs the "id" of a post, or the "author" of an account')
+    return Draft("account_deleted", author, time=time)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        if _is_missing(value):
+            return ""
+        raise ValueError(f'"text" is a {type(value).__name__}, not a string')
+    text = str(value[:MAX_TEXT])
+    return text if text.isascii() else normalize("NFC", text.encode(errors="replace").decode())
+
+
+def _time(value: object, dates: DateOrder) -> float | None:
+    if value.strip().lower() in _NO_VALUE if isinstance(value, str) else _is_missing(value):
+        return None
+    try:
+        return parse_time(value, dates)
+    except ValueError as error:
+        raise ValueError(f'"time" {error}') from None
+
+
+def _votes(value: object) -> float | None:
+    """Votes only weigh a post, so one whose count is no number is still scored."""
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value := value.strip()):
+        value = re.sub(r"[^\d-]", "", value)
+    try:
+        votes = float(value)  # type: ignore[arg-type]
+    except (ValueError, TypeError, OverflowError):
+        return None
+    return votes if abs(votes) < 1e15 else None
+
+
+def _is_true(value: object) -> bool:
+    return value is not None and str(value).strip().lower() in ("true", "1", "1.0", "yes")
 
 
 def _is_missing(value: object) -> bool:

@@ -1,15 +1,20 @@
-"""From what the user named to one stream of batches."""
+"""From what the user named to streams of batches."""
 
 import os
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from collections.abc import Generator, Iterable, Mapping, Sequence, Sized
+from itertools import groupby
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.files import check_file, read_file, read_objects
-from polar_stream.feeds.flow import batched
-from polar_stream.feeds.post import Batch, Record
+from polar_stream.feeds import jetstream_address
+from polar_stream.feeds.batches import Batches, Input
+from polar_stream.feeds.files import check_file
+from polar_stream.feeds.folders import feed_files
+from polar_stream.feeds.jetstream_address import Address
+from polar_stream.feeds.post import Batch
+from polar_stream.feeds.streams import STDIN, can_grow, is_pipe
 from polar_stream.feeds.topic import SCHEME, Topic
 from polar_stream.settings import Settings
 
@@ -19,46 +24,79 @@ if TYPE_CHECKING:
 Source = str | os.PathLike[str] | Iterable[Mapping[str, object]]
 
 
-def read(source: Source, follow_until: Event | None = None) -> Iterator[Record]:
-    """The records of a file, or of an iterable of dictionaries."""
-    if isinstance(source, str | os.PathLike):
-        return read_file(os.fspath(source), follow_until)
-    return read_objects(source)
-
-
 class Sources:
-    """Sources that end are read one after another, then the live ones side by side."""
+    """Sources that end are read first, then the live ones side by side. `forwarding` is for `publish`."""
 
-    def __init__(self, sources: Sequence[Source], settings: Settings) -> None:
+    def __init__(self, sources: Sequence[Source], settings: Settings, forwarding: bool = False) -> None:
         self._settings = settings
+        self._forwarding = forwarding
         self._topics: list[Topic] = []
-        self._ending: list[Source] = []
-        self._followed: list[Source] = []
+        self._sockets: list[Address] = []
+        self._ending: list[Input] = []
+        self._followed: list[str] = []
         for source in sources:
             if isinstance(source, str) and source.startswith(SCHEME):
                 self._topics.append(Topic.parse(source))
+            elif isinstance(source, str) and source.startswith(jetstream_address.SCHEMES):
+                self._sockets.append(Address.parse(source))
             elif isinstance(source, str | os.PathLike):
-                check_file(os.fspath(source))
-                (self._followed if settings.follow else self._ending).append(source)
+                self._add_file(os.fspath(source))
             else:
                 self._ending.append(source)
-        if (self._topics or self._followed) and not settings.state:
-            raise PolarError("a live source needs a store that lasts: give --state FOLDER")
+        if self._topics or self._sockets or self._followed:
+            if not settings.state:
+                raise PolarError("a live source needs a store that lasts: give --state FOLDER")
+            if settings.min_posts > 1 or settings.order == "time":
+                raise PolarError(
+                    "--min-posts and --order time wait for the input's end, which a live source never reaches"
+                )
 
     @classmethod
     def files(cls, sources: Sequence[Source], settings: Settings) -> "Sources":
         """For a job that needs its input to end."""
         if any(isinstance(source, str) and "://" in source for source in sources):
             raise PolarError("this command reads files, not a live source")
-        return cls(sources, settings.model_copy(update={"follow": False}))
+        order = "time" if settings.order == "auto" else settings.order
+        return cls(sources, settings.model_copy(update={"follow": False, "order": order}))
 
     def ending(self, stop: Event) -> Generator[Batch]:
-        return batched(chain.from_iterable(map(read, self._ending)), stop)
+        batches = Batches(self._settings, stop, self._forwarding)
+        for may_go_on, inputs in groupby(self._ending, _may_go_on):
+            if may_go_on:
+                for source in inputs:
+                    yield from batches.of_pipe(source)
+            else:
+                yield from batches.of_whole([found for source in inputs for found in _unfolded(source)])
 
     def endless(self, stop: Event, store: "Positions", group: str) -> list[Generator[Batch]]:
-        streams = [batched(read(source, stop), stop) for source in self._followed]
+        batches = Batches(self._settings, stop, self._forwarding)
+        streams = [batches.of_pipe(name) if is_pipe(name) else batches.of_followed(name) for name in self._followed]
         for topic in self._topics:
             from polar_stream.feeds.kafka import KafkaSource  # Faust takes half a second to import
 
             streams.append(KafkaSource(topic, self._settings, store, f"{group}-{topic.name}").batches(stop))
+        for address in self._sockets:
+            from polar_stream.feeds.jetstream import Jetstream
+
+            streams.append(Jetstream(address, self._settings, store, self._forwarding).batches(stop))
         return streams
+
+    def _add_file(self, name: str) -> None:
+        check_file(name)
+        if name != STDIN and Path(name).is_dir():
+            if self._settings.follow:
+                raise PolarError(f"--follow takes files, and {name} is a folder; name the files that grow")
+            self._ending.append(name)
+        elif self._settings.follow and (is_pipe(name) or (name != STDIN and can_grow(name))):
+            self._followed.append(name)
+        else:
+            self._ending.append(name)
+
+
+def _may_go_on(source: Input) -> bool:
+    return is_pipe(source) if isinstance(source, str) else not isinstance(source, Sized)
+
+
+def _unfolded(source: Input) -> Sequence[Input]:
+    is_folder = isinstance(source, str) and source != STDIN and Path(source).is_dir()
+    return feed_files(Path(str(source))) if is_folder else [source]

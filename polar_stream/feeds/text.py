@@ -2,28 +2,27 @@
 
 import html
 import re
+from functools import cache
 
 _REPOST = re.compile(r"\W{0,3}RT @\w")
-# Every repetition is bounded or cannot backtrack, so cleaning is linear in the length of the text.
-_QUOTED = re.compile(
-    r"""^[ \t]*>.*$                                 # Markdown and e-mail
-      | <blockquote\b.{0,2000}?(?:</blockquote>|$)
-      | \bRT\ @\w+:?.*$                             # a comment, then the post it passes on
-    """,
-    re.MULTILINE | re.VERBOSE,
-)
+# Each pattern stands under a piece of text that all its matches hold. Every repetition is bounded or cannot
+# backtrack, so cleaning is linear in the length of the text.
+_QUOTED = {
+    ">": r"^[ \t]*>.*$",  # Markdown and e-mail
+    "<blockquote": r"<blockquote\b.{0,2000}?(?:</blockquote>|$)",
+    "RT @": r"\bRT @\w+:?.*$",  # a comment, then the post it passes on
+}
+_MARKUP = {
+    "```": r"```(?s:.*?)(?:```|\Z)",  # code
+    "](": r"\]\([^()\s]*+\)",  # a Markdown link's target
+    "<": r"</?[a-zA-Z][^<>]{0,300}+>",  # a tag
+    "://": r"\bhttps?://\S+",
+    "www.": r"\bwww\.\S+",
+    "@": r"(?<![\w.+-])[\w.+-]*+@[\w.@-]+",  # a handle or an e-mail address
+    "u/": r"(?<!\w)/?u/[\w-]+",  # a Reddit handle
+    "": r"[*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]",
+}
 _QUOTATION = re.compile(r'"([^"]{1,1000})"|“([^“”]{1,1000})”|«([^«»]{1,1000})»')
-_MARKUP = re.compile(
-    r"""```(?s:.*?)(?:```|\Z)                       # code
-      | \]\([^()\s]*+\)                             # a Markdown link's target
-      | </?[a-zA-Z][^<>]{0,300}+>                   # a tag
-      | \b(?:https?://|www\.)\S+
-      | (?<![\w.+-])[\w.+-]*+@[\w.@-]+              # a handle or an e-mail address
-      | (?<!\w)/?u/[\w-]+                           # a Reddit handle
-      | [*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]
-    """,
-    re.VERBOSE,
-)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _SHORTEST_QUOTATION = 3  # words; shorter ones are scare quotes or names, and the author's own choice
 
@@ -35,7 +34,7 @@ def is_repost(text: str) -> bool:
 
 def own_words(text: str) -> str:
     """The text without quotations, links, handles and markup; empty if no word is left."""
-    text = _MARKUP.sub(" ", _QUOTED.sub(" ", html.unescape(text)))
+    text = _without(_MARKUP, _without(_QUOTED, html.unescape(text)))
     text = _QUOTATION.sub(_without_quotation, text)
     return " ".join(text.split()) if _LETTERS.search(text) else ""
 
@@ -43,6 +42,17 @@ def own_words(text: str) -> str:
 def wording(text: str) -> str:
     """What stays the same when a text is posted again with other numbers, case or punctuation."""
     return " ".join(_LETTERS.findall(text.casefold()))
+
+
+def _without(patterns: dict[str, str], text: str) -> str:
+    """Trying only the patterns that can match is several times faster, and gives the same text."""
+    possible = tuple([pattern for piece, pattern in patterns.items() if piece in text])
+    return _any_of(possible).sub(" ", text) if possible else text
+
+
+@cache
+def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.MULTILINE)
 
 
 def _without_quotation(match: re.Match[str]) -> str:

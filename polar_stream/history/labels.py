@@ -1,17 +1,16 @@
 """Lists of accounts that an operator has labelled."""
 
-import csv
 import io
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from unicodedata import normalize
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.records import as_name
+from polar_stream.feeds.tables import NoHeader, Table
 
 MAX_BYTES = 100_000_000
-_SEPARATORS = ",;\t|"
-_HEADER_LINES = 20  # a title and notes may stand above the header
 
 
 def read_text(path: Path) -> str:
@@ -31,16 +30,23 @@ def read_lines(path: Path) -> list[str]:
 
 def read_labels(path: Path) -> dict[str, str]:
     """From a CSV with the columns `author` and `label`. Labels come in lower case; an empty one is no label."""
-    rows, author_at, label_at, above = _after_header(path)
-    labels: dict[str, str] = {}
     try:
-        for row in rows:
-            cells = [cell.strip() for cell in row] + [""] * max(author_at, label_at, 1)
-            author, label = _unguarded(cells[author_at]), cells[label_at].casefold()
+        table = Table(
+            io.BytesIO(read_text(path).encode()), lambda names: names.count("author") == names.count("label") == 1
+        )
+    except NoHeader:
+        raise PolarError(f"{path} has no header with the columns author and label") from None
+    labels: dict[str, str] = {}
+    for row in table:
+        try:
+            if row.fault:
+                raise ValueError(row.fault)
+            author = as_name(_unguarded(row.cells.get("author", "").strip()), "author")
+            label = normalize("NFC", row.cells.get("label", "")).strip().casefold()
             if author and label and labels.setdefault(author, label) != label:
-                raise PolarError(f"{path}:{above + rows.line_num}: this author has another label further up")
-    except csv.Error as error:
-        raise PolarError(f"{path}:{above + rows.line_num}: {error}") from None
+                raise ValueError("this author has another label further up")
+        except ValueError as error:
+            raise PolarError(f"{path}:{row.line}: {error}") from None
     return labels
 
 
@@ -53,20 +59,6 @@ def check_label(label: str, found: Counter[str]) -> None:
     if label.casefold() not in found:
         counts = ", ".join(f"{name[:40]} ({count})" for name, count in found.most_common(10)) or "none"
         raise PolarError(f"nothing is labelled {label!r}; the labels are: {counts}")
-
-
-def _after_header(path: Path) -> tuple[Any, int, int, int]:
-    text = io.StringIO(read_text(path))
-    for number in range(1, _HEADER_LINES + 1):
-        line = text.readline(10_000)
-        for separator in _SEPARATORS:
-            names = [
-                name.strip().lower() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-            ]
-            if names.count("author") == names.count("label") == 1:
-                rows = csv.reader(text, delimiter=separator, skipinitialspace=True)
-                return rows, names.index("author"), names.index("label"), number
-    raise PolarError(f"{path} has no header with the columns author and label")
 
 
 def _unguarded(cell: str) -> str:
