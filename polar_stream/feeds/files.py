@@ -16,6 +16,7 @@ from polar_stream.feeds.platforms import polar
 from polar_stream.feeds.post import Unreadable
 from polar_stream.feeds.reader import Entry, Reader
 from polar_stream.feeds.reading import FIELDS
+from polar_stream.feeds.records import Draft
 from polar_stream.feeds.streams import BLOCK, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
 from polar_stream.feeds.tables import NoHeader, Table
 
@@ -160,6 +161,8 @@ class _File:
             place, origin = f"{self._name}:{row.line}", self._origin(raw)
             if row.fault:
                 yield Entry(Unreadable(row.fault), raw, place, origin)
+            elif row.is_total:
+                yield Entry(Draft("totals_row"), b"", place, origin)
             elif from_index:
                 yield reader.entry(row.cells, from_index, place, origin)
             else:

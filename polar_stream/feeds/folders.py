@@ -31,7 +31,8 @@ def feed_files(folder: Path) -> list[str]:
         raise PolarError(
             f"{folder} holds no file that ends in {', '.join((*JSON, *TABLES, '.parquet', *_ARCHIVES))}{hint}"
         )
-    if others := len(visible) - len(feeds) - texts:
+    indexed = texts if any(ending(name) in TABLES for name in feeds) else 0
+    if others := len(visible) - len(feeds) - indexed:
         log.info("%s: left out %d files whose names do not end like a feed's", folder, others)
     return feeds
 

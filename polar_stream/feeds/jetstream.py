@@ -81,6 +81,8 @@ class Jetstream:
             except InvalidURI as error:
                 raise PolarError(f"cannot read {self._name}: {error.msg}") from None
             except (_Reconnect, WebSocketException, OSError, EOFError) as error:
+                if done.is_set():
+                    return
                 cause = self._cause(error)
                 # Only progress resets the wait: a server may accept every connection and drop it at once.
                 wait = FIRST_WAIT if self._last != before else wait

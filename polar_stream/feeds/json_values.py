@@ -72,10 +72,11 @@ def _items(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
     """Objects over any number of lines, in arrays or one after another. Only brackets are followed here."""
     data, start, at, depth, line, in_array = bytearray(), 0, 0, 0, 1, False
     for block in blocks:
+        still_in_string = at < len(data) and b'"' not in block  # a long one is not searched again for each block
         del data[:start]
         data += block
         start, at = 0, at - start
-        while (at := _UP_TO_BRACKET.match(data, at).end()) < len(data) and data[at] != ord('"'):  # type: ignore[union-attr]
+        while not still_in_string and (at := _next_bracket(data, at)) < len(data) and data[at] != ord('"'):
             opens = data[at] in b"[{"
             if depth == 0:
                 if stray := bytes(data[start:at]).strip(_BETWEEN):
@@ -99,6 +100,12 @@ def _items(blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
         yield line, rest
     if in_array or depth:
         raise EOFError("the JSON breaks off before its closing bracket")
+
+
+def _next_bracket(data: bytearray, at: int) -> int:
+    """Or the end of the data, or the quote of a string that does not end in it."""
+    match = _UP_TO_BRACKET.match(data, at)
+    return match.end() if match else at
 
 
 def _events(lines: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, bytes]]:

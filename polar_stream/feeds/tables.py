@@ -13,6 +13,7 @@ from polar_stream.feeds.post import MAX_RECORD_BYTES
 MAX_ROW_LINES = 2000
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 20  # a title and notes may stand above the header
+_TOTALS = ("total", "totals", "total:", "grand total", "sum")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 # What is listed in an error must be a header, not someone's post.
 _COLUMN = re.compile(r"[a-z_. -]{0,40}")
@@ -26,6 +27,12 @@ class Row(NamedTuple):
     raw: str
     cells: dict[str, str]  # by column name, in lower case
     fault: str | None  # why the cells cannot be trusted
+
+    @property
+    def is_total(self) -> bool:
+        """Whether this is a spreadsheet's line of sums: that word, then numbers alone."""
+        cells = iter(self.cells.values())
+        return next(cells, "").strip().lower() in _TOTALS and not any(map(str.isalpha, "".join(cells)))
 
 
 class NoHeader(Exception):

@@ -9,6 +9,7 @@ from unicodedata import normalize
 from polar_stream.errors import PolarError
 from polar_stream.feeds.records import as_name
 from polar_stream.feeds.tables import NoHeader, Table
+from polar_stream.outputs.text import unguarded
 
 MAX_BYTES = 100_000_000
 
@@ -41,9 +42,9 @@ def read_labels(path: Path) -> dict[str, str]:
         try:
             if row.fault:
                 raise ValueError(row.fault)
-            author = as_name(_unguarded(row.cells.get("author", "").strip()), "author")
+            author = as_name(unguarded(row.cells.get("author", "").strip()), "author")
             label = normalize("NFC", row.cells.get("label", "")).strip().casefold()
-            if author and label and labels.setdefault(author, label) != label:
+            if author and label and not row.is_total and labels.setdefault(author, label) != label:
                 raise ValueError("this author has another label further up")
         except ValueError as error:
             raise PolarError(f"{path}:{row.line}: {error}") from None
@@ -59,8 +60,3 @@ def check_label(label: str, found: Counter[str]) -> None:
     if label.casefold() not in found:
         counts = ", ".join(f"{name[:40]} ({count})" for name, count in found.most_common(10)) or "none"
         raise PolarError(f"nothing is labelled {label!r}; the labels are: {counts}")
-
-
-def _unguarded(cell: str) -> str:
-    """Undo the quote that keeps a spreadsheet from running a cell of our own exports."""
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell

@@ -8,6 +8,7 @@ from polar_stream.feeds.paths import Fields, dig, first, joined, required
 
 # An edit keeps its status's id, so it counts only if the original was never seen.
 _STATUS_EVENTS = ("update", "status.update", "status.created", "status.updated")
+_EVENTS = ("update", "status", "delete", "notification", "announcement", "conversation", "filters_changed")
 _OPEN_TO_ALL = (None, "public", "unlisted")
 _QUOTE_LINK = re.compile(r'<p class="quote-inline">RE:')  # what the server puts before a quoted status's link
 _BREAK = re.compile(r"<(?:br|/?(?:p|div|li|pre|h[1-6]))\b[^<>]*+>")
@@ -17,7 +18,7 @@ _TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
 
 def recognises(record: Fields) -> bool:
     if "event" in record:
-        return "payload" in record or "stream" in record or "object" in record
+        return "stream" in record or str(record["event"]).partition(".")[0] in _EVENTS
     return "content" in record and ("account" in record or "account.id" in record)
 
 

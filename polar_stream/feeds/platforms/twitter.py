@@ -5,11 +5,10 @@ import html
 from polar_stream.feeds.paths import Fields, dig, first, joined, required
 from polar_stream.feeds.records import plain_names
 
-_DELETIONS = frozenset({"delete", "user_delete"})
 _NOTICES = frozenset(
-    {"limit", "scrub_geo", "status_withheld", "user_withheld", "withheld", "disconnect", "warning", "friends"}
-    | {"user_protect", "user_unprotect", "user_suspend", "user_unsuspend", "user_undelete", "tweet_edit"}
-    | {"meta", "errors"}  # a page without tweets
+    {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "withheld", "disconnect", "warning", "friends"}
+    | {"user_delete", "user_undelete", "user_protect", "user_unprotect", "user_suspend", "user_unsuspend", "tweet_edit"}
+    | {"meta", "errors", "includes", "__twarc"}  # a page without tweets
 )
 
 
@@ -17,11 +16,7 @@ def recognises(record: Fields) -> bool:
     if "text" in record or "full_text" in record:
         v1 = "id_str" in record or isinstance(record.get("user"), dict) and "created_at" in record
         return v1 or "author_id" in record or "edit_history_tweet_ids" in record
-    return (
-        len(record) <= 3
-        and "data" not in record
-        and any(isinstance(record.get(key), dict | list) for key in _DELETIONS | _NOTICES)
-    )
+    return bool(record) and _NOTICES.issuperset(record)
 
 
 def to_plain(record: Fields) -> Fields | str:
