@@ -1,6 +1,7 @@
 """The public data sets, and their split by author."""
 
 import csv
+import gzip
 import hashlib
 import json
 from collections.abc import Iterable, Sequence
@@ -9,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from joblib import Memory
-from xopen import xopen
 
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.feeds.language import screen
@@ -93,7 +93,7 @@ class Data:
 def read_rows(folder: Path, name: str) -> list[Row]:
     """The posts that `watch` would score. Authors are named `SET/AUTHOR`, so that sets can be pooled."""
     rows = []
-    with xopen(folder / f"{name}.jsonl.gz") as file:
+    with gzip.open(folder / f"{name}.jsonl.gz") as file:
         for fields in map(json.loads, file):
             rows += as_row(fields | {"author": f"{name}/{fields['author']}"}, tenth(f"{name} {fields['author']}"))
     return rows

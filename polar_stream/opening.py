@@ -6,10 +6,10 @@ from typing import Any
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
-from polar_stream.embedding.encoder import Encoder
+from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.language import check_languages
-from polar_stream.settings import MEANING_MODEL, WORDS_MODEL, Settings
+from polar_stream.settings import Settings
 from polar_stream.store.setup import Setup
 from polar_stream.store.store import Store
 
@@ -32,23 +32,18 @@ class Scoring:
         def choose(name: str, default: object) -> Any:
             return getattr(settings, name) or (getattr(stored, name) if stored else default)
 
-        profile, languages = choose("profile", "full"), choose("languages", ["en"])
+        languages = choose("languages", ["en"])
         check_languages(languages)
-        words = choose("words_model", WORDS_MODEL)
-        meaning = choose("meaning_model", MEANING_MODEL)
-        self.encoder = Encoder(words, meaning, profile, settings.cache, settings.threads)
+        models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
+        self.encoder = Encoder(models, settings.cache, settings.threads)
         self.setup = Setup(
-            profile=profile,
-            words_model=words,
-            meaning_model=meaning,
-            models=self.encoder.fingerprint,
-            languages=languages,
-            alpha=choose("alpha", 0.05),
+            **models._asdict(), models=self.encoder.fingerprint, languages=languages, alpha=choose("alpha", 0.05)
         )
         if stored and stored.models != self.setup.models:
             raise PolarError(
                 f"the store was made with the models {stored.words_model}, {stored.meaning_model} ({stored.models}), "
-                f"and these have other weights: {words}, {meaning} ({self.setup.models}). {_WAY_OUT}"
+                f"and these have other weights: {models.words_model}, {models.meaning_model} ({self.setup.models}). "
+                + _WAY_OUT
             )
 
     @classmethod

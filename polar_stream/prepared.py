@@ -19,7 +19,7 @@ class Prepared:
 
     def __init__(self, batch: Batch, store: Store, scoring: Scoring) -> None:
         self.batch = batch
-        self.keys = [store.secret.record_key(record.identity) for record in batch.records]
+        self.keys = [_key(record, store) for record in batch.records]
         with store.read() as transaction:
             new, axes = transaction.records.are_new(self.keys), transaction.axes.watched
         self.records = [screen(record, scoring.setup.languages) for record in _unless_seen(batch.records, new)]
@@ -44,6 +44,13 @@ class Prepared:
         kept = [is_new for record, is_new in zip(self.records, new, strict=True) if isinstance(record.content, Post)]
         self.records, self.encoded = _unless_seen(self.records, new), self.encoded.where(kept)
         self._scores = {key: scores[np.array(kept, bool)] for key, scores in self._scores.items()}
+
+
+def _key(record: Record, store: Store) -> int | None:
+    """None for a record that changes nothing, such as a like or a post outside the subset: those fill most dumps."""
+    if isinstance(record.content, Skipped) and not (record.content.post or record.content.deletion):
+        return None
+    return store.secret.record_key(record.identity)
 
 
 def _unless_seen(records: list[Record], new: list[bool]) -> list[Record]:

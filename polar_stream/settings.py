@@ -7,24 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import BeforeValidator, Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.reading import Reading
+from polar_stream.feeds.reading import Names, Reading
 
 PREFIX = "POLAR_STREAM_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
-WORDS_MODEL = "google/bert_uncased_L-2_H-128_A-2"
-MEANING_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-
-
-def _split(value: object) -> object:
-    items = value.split(",") if isinstance(value, str) else value
-    return [str(item).strip() for item in items if str(item).strip()] if isinstance(items, list | tuple) else value
-
-
-Names = Annotated[list[str] | None, NoDecode, BeforeValidator(_split)]
 
 
 class Settings(BaseSettings, Reading):
@@ -48,6 +38,7 @@ class Settings(BaseSettings, Reading):
     profile: Literal["full", "fast"] | None = None
     words_model: str | None = None
     meaning_model: str | None = None
+    review_model: str | None = None
     languages: Names = None
     alpha: Annotated[float, Field(gt=0, le=0.5)] | None = None
 

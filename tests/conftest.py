@@ -6,8 +6,8 @@ import uuid
 import pytest
 from hypothesis import settings
 
-from polar_stream.embedding.encoder import Encoder
-from polar_stream.settings import MEANING_MODEL, WORDS_MODEL, Settings
+from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.settings import Settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,7 +15,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def encoder():
-    return Encoder(WORDS_MODEL, MEANING_MODEL, "full", Settings().cache)
+    return Encoder(Models(), Settings().cache)
 
 
 @pytest.fixture(scope="session")

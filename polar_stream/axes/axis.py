@@ -9,7 +9,6 @@ import msgspec
 import numpy as np
 from scipy.special import expit
 
-from polar_stream.embedding.adapter import Adapter
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.errors import PolarError
@@ -32,13 +31,19 @@ class Layers(msgspec.Struct):
     hidden: np.ndarray  # (features, units)
     bias: np.ndarray  # (units,)
     output: np.ndarray  # (units,)
+    offset: float
+
+    def chance(self, features: np.ndarray) -> np.ndarray:
+        """From 0 to 1, for each row of (posts, features)."""
+        return expit(np.maximum(features @ self.hidden + self.bias, 0) @ self.output + self.offset)
 
 
 class Review(msgspec.Struct):
-    """A slower and better model, which has the last word on the few posts that the quick one finds suspect."""
+    """A slower model reads the few posts that the quick layers find suspect, and has the last word on them."""
 
     above: float
-    adapter: Adapter
+    model: str  # its fingerprint
+    layers: Layers  # over the post's features, then the review model's
 
 
 class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -85,20 +90,18 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     def score(self, texts: Sequence[str], features: np.ndarray, encoder: Encoder) -> np.ndarray:
         """The score of each post. Zero for `repetition`, which needs the author's past."""
-        scores = self.quick_score(features)
-        if self.review:
-            suspect = np.flatnonzero(scores > self.review.above)
-            scores[suspect] = expit(encoder.review([texts[index] for index in suspect.tolist()], self.review.adapter))
-        return scores
-
-    def quick_score(self, features: np.ndarray) -> np.ndarray:
-        """From (posts, features) alone."""
         if self.direction is not None:
             return self.project(features) + self.offset
-        if self.layers is not None:
-            units = features[:, : len(self.layers.hidden)] @ self.layers.hidden + self.layers.bias
-            return expit(np.maximum(units, 0) @ self.layers.output + self.offset)
-        return np.zeros(len(features), np.float32)
+        if self.layers is None:
+            return np.zeros(len(features), np.float32)
+        scores = self.layers.chance(features)
+        if self.review:
+            if encoder.reviewer.fingerprint != self.review.model:
+                raise PolarError(f"axis {self.name} was fitted with another review model; leave out --review-model")
+            if suspect := np.flatnonzero(scores > self.review.above).tolist():
+                more = encoder.review([texts[index] for index in suspect])
+                scores[suspect] = self.review.layers.chance(np.hstack([features[suspect], more]))
+        return scores
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
         assert self.direction is not None

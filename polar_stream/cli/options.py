@@ -10,13 +10,6 @@ from polar_stream.cli import reading
 
 Command = Callable[..., Any]
 
-
-def _pairs(_context: object, _option: object, values: tuple[str, ...]) -> dict[str, str] | None:
-    if any("=" not in value for value in values):
-        raise click.BadParameter("write it as KEY=VALUE")
-    return dict(value.split("=", 1) for value in values) or None
-
-
 _FLAGS = {
     "state": click.option("--state", metavar="FOLDER", help="The store."),
     "axes": click.option("--axes", metavar="NAME_OR_FILE,...", help="Default: the store's, else all built-in ones."),
@@ -25,6 +18,9 @@ _FLAGS = {
     ),
     "words_model": click.option("--words-model", metavar="NAME_OR_FOLDER", help="A masked language model."),
     "meaning_model": click.option("--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder."),
+    "review_model": click.option(
+        "--review-model", metavar="NAME_OR_FOLDER", help="The encoder that rereads posts which hate suspects."
+    ),
     "languages": click.option(
         "--languages", metavar="CODE,...", help="Those that the models know, or any. Default: en."
     ),
@@ -37,11 +33,11 @@ _FLAGS = {
     ),
     "alerts": click.option("--alerts", metavar="SINK", help="A file to append alerts to. Default: - (stdout)."),
     "kafka": click.option(
-        "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=_pairs, help="May be repeated."
+        "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=reading.pairs, help="May be repeated."
     ),
     **reading.FLAGS,
 }
-MODELS = ("profile", "words_model", "meaning_model", "languages", "threads")
+MODELS = ("profile", "words_model", "meaning_model", "review_model", "languages", "threads")
 READING = tuple(reading.FLAGS)
 
 

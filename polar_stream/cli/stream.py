@@ -35,7 +35,8 @@ def demo(settings: "Settings") -> None:
 def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     """Score posts, and print a JSON line for each alert.
 
-    A SOURCE is a JSON Lines file, - for standard input, or kafka://HOST:PORT/TOPIC.
+    A SOURCE is a file (JSON, CSV, TSV or Parquet; may be compressed), a folder, - for standard input,
+    kafka://HOST:PORT/TOPIC or a Jetstream wss:// address.
     """
     stop = Event()
     signal.signal(signal.SIGTERM, lambda *_: stop.set())

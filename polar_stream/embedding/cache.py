@@ -10,8 +10,6 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from polar_stream import codec
-from polar_stream.embedding.adapter import Adapter
 from polar_stream.errors import PolarError
 
 log = logging.getLogger(__name__)
@@ -19,15 +17,15 @@ log = logging.getLogger(__name__)
 EXPORT_VERSION = 1  # raise it when the files that export.py writes change
 
 
-def exported(view: str, name: str, cache: Path, adapter: Adapter | None = None) -> Path:
+def exported(view: str, name: str, cache: Path) -> Path:
     """The folder that holds the export of `name`, a hub name or a folder. It is complete if it exists."""
-    folder = cache / f"{view}-{_key(name, adapter)}"
+    folder = cache / f"{view}-{_key(name)}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
         # A process of its own gives back torch's memory when it is done.
         command = [sys.executable, "-P", "-m", __name__, view, name, str(folder)]
         log.info("preparing %s as the %s model; this happens once", name, view)
-        result = subprocess.run(command, input=codec.encode(adapter).decode(), capture_output=True, text=True)
+        result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if result.returncode:
             raise PolarError(result.stdout.strip() or f"the export of {name} failed:\n{result.stderr[-2000:]}")
         if result.stdout:
@@ -35,15 +33,15 @@ def exported(view: str, name: str, cache: Path, adapter: Adapter | None = None) 
     return folder
 
 
-def _key(name: str, adapter: Adapter | None) -> str:
-    parts = [str(EXPORT_VERSION), name, *([adapter.digest] if adapter else [])]
+def _key(name: str) -> str:
+    parts = [str(EXPORT_VERSION), name]
     if Path(name).is_dir():  # so that a model saved over an older one is exported again
         files = sorted(path for path in Path(name).rglob("*") if path.is_file())
         parts += [f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in files]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
-def _build(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
+def _build(view: str, name: str, folder: Path) -> None:
     with FileLock(folder.with_suffix(".lock")):
         if folder.exists():
             return
@@ -52,7 +50,7 @@ def _build(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
         partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
-        export(view, name, partial, adapter)
+        export(view, name, partial)
         for path in partial.iterdir():
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -62,7 +60,7 @@ def _build(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
 if __name__ == "__main__":
     logging.getLogger("polar_stream").addHandler(logging.StreamHandler(sys.stdout))
     try:
-        _build(sys.argv[1], sys.argv[2], Path(sys.argv[3]), codec.decode(sys.stdin.read(), Adapter | None))
+        _build(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
     except PolarError as error:
         print(error)
         sys.exit(1)

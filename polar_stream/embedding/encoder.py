@@ -4,19 +4,29 @@ import zlib
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import compress
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 import numpy as np
 from joblib import cpu_count
 from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
-from polar_stream.embedding.adapter import Adapter
 from polar_stream.embedding.cache import exported
 from polar_stream.embedding.network import Network
 
 _MAX_CHARACTERS = 2000  # far more than the tokens that are read, and it bounds the tokenizer's time
+
+
+class Models(NamedTuple):
+    """Each is a Hugging Face name or a folder."""
+
+    profile: Literal["full", "fast"] = "full"
+    words_model: str = "google/bert_uncased_L-2_H-128_A-2"
+    meaning_model: str = "sentence-transformers/all-MiniLM-L6-v2"  # not used by the fast profile
+    review_model: str = "intfloat/e5-small-v2"
 
 
 @dataclass(frozen=True)
@@ -41,13 +51,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 class Encoder:
-    def __init__(
-        self, words_model: str, meaning_model: str, profile: str, cache: Path, threads: int | None = None
-    ) -> None:
-        self._meaning_model, self._cache = meaning_model, cache
-        self._reviewers: dict[str, Network] = {}
-        self._words = Network(exported("words", words_model, cache))
-        self._meaning = Network(exported("meaning", meaning_model, cache)) if profile == "full" else None
+    def __init__(self, models: Models, cache: Path, threads: int | None = None) -> None:
+        self._review_model, self._cache = models.review_model, cache
+        self._words = Network(exported("words", models.words_model, cache))
+        self._meaning = Network(exported("meaning", models.meaning_model, cache)) if models.profile == "full" else None
         self._pool = ThreadPoolExecutor(threads or cpu_count())  # joblib's count respects a container's quota
         self.head = mlm.Head(self._words.folder)
         self.fingerprint = "-".join(network.fingerprint for network in (self._words, self._meaning) if network)
@@ -65,13 +72,15 @@ class Encoder:
         meaning = self._meaning.tokenize(texts) if self._meaning else words
         return Encoded(texts, features, list(self._pool.map(self._encode_one, texts, words, meaning, features)))
 
-    def review(self, texts: Sequence[str], adapter: Adapter) -> np.ndarray:
-        """The adapted meaning model's score of each text."""
-        if adapter.digest not in self._reviewers:
-            self._reviewers[adapter.digest] = Network(exported("review", self._meaning_model, self._cache, adapter))
-        network = self._reviewers[adapter.digest]
-        states = self._pool.map(lambda tokens: network.run(np.array(tokens.ids))[0], network.tokenize(texts))
-        return np.array([state @ adapter.output + adapter.offset for state in states], np.float32)
+    @cached_property
+    def reviewer(self) -> Network:
+        """Loaded only for an axis that needs it."""
+        return Network(exported("review", self._review_model, self._cache))
+
+    def review(self, texts: Sequence[str]) -> list[np.ndarray]:
+        """Each text's features from the review model."""
+        network = self.reviewer
+        return list(self._pool.map(lambda tokens: network.run(np.array(tokens.ids))[0], network.tokenize(texts)))
 
     def word_vector(self, word: str) -> np.ndarray | None:
         """POLAR's vector of a word or phrase; None if the model's vocabulary cannot spell it."""

@@ -17,7 +17,6 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 from sentence_transformers import SentenceTransformer
 
-from polar_stream.embedding.adapter import Adapter
 from polar_stream.embedding.network import MAX_TOKENS, Network
 from polar_stream.errors import PolarError
 
@@ -59,19 +58,19 @@ class _Meaning(torch.nn.Module):
 
 
 class _Review(torch.nn.Module):
-    """ids (1, tokens) -> the mean of the last states, with an adapter merged into the weights."""
+    """ids (1, tokens) -> the mean and the maximum of the states two thirds of the way up, and the mean of the last."""
 
-    def __init__(self, encoder: Any, adapter: Adapter) -> None:
+    def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
-        self.encoder = encoder
-        for layer, (up, down) in adapter.changes.items():
-            encoder.get_submodule(layer).weight += torch.from_numpy(up @ down)
+        self.encoder = model[0].auto_model
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
-        return self.encoder(input_ids=ids).last_hidden_state[0].mean(0)
+        layers = self.encoder(input_ids=ids, output_hidden_states=True).hidden_states
+        inner = layers[2 * len(layers) // 3][0]
+        return torch.cat([inner.mean(0), inner.amax(0), layers[-1][0].mean(0)])
 
 
-def export(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
+def export(view: str, name: str, folder: Path) -> None:
     """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words, meaning or review."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -79,7 +78,7 @@ def export(view: str, name: str, folder: Path, adapter: Adapter | None) -> None:
         if view == "words":
             _export_words(name, folder)
         else:
-            _export_meaning(name, folder, adapter)
+            _export_sentences(name, folder, _Meaning if view == "meaning" else _Review)
 
 
 def _export_words(name: str, folder: Path) -> None:
@@ -95,15 +94,12 @@ def _export_words(name: str, folder: Path) -> None:
     _to_onnx(_Words(model).eval(), model.config, tokenizer, folder)
 
 
-def _export_meaning(name: str, folder: Path, adapter: Adapter | None) -> None:
+def _export_sentences(name: str, folder: Path, outputs: Callable[[Any], Any]) -> None:
     options = {"attn_implementation": "eager", "dtype": torch.float32}
     model = _load(SentenceTransformer, name, device="cpu", model_kwargs=options)
     encoder = model[0].auto_model
-    fingerprint = _describe(encoder, model.tokenizer, folder)
-    if adapter and adapter.base != fingerprint:
-        raise PolarError(f"an axis reviews posts with the meaning model {adapter.base}, and {name} is {fingerprint}")
-    module = _Review(encoder, adapter) if adapter else _Meaning(model)
-    _to_onnx(module.eval(), encoder.config, model.tokenizer, folder)
+    _describe(encoder, model.tokenizer, folder)
+    _to_onnx(outputs(model).eval(), encoder.config, model.tokenizer, folder)
 
 
 def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
@@ -116,7 +112,7 @@ def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
         ) from error
 
 
-def _describe(model: Any, tokenizer: Any, folder: Path) -> str:
+def _describe(model: Any, tokenizer: Any, folder: Path) -> None:
     """Save the tokenizer, and a fingerprint that is the same wherever these weights were loaded from."""
     digest = hashlib.sha256()
     for _, weights in sorted(model.named_parameters()):
@@ -124,7 +120,6 @@ def _describe(model: Any, tokenizer: Any, folder: Path) -> str:
     about = {"fingerprint": digest.hexdigest()[:16], "mask": tokenizer.mask_token_id, "unknown": tokenizer.unk_token_id}
     (folder / "about.json").write_text(json.dumps(about))
     tokenizer.backend_tokenizer.save(str(folder / "tokenizer.json"))
-    return about["fingerprint"]
 
 
 def _prior(model: Any, tokenizer: Any) -> np.ndarray:

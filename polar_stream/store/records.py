@@ -24,19 +24,19 @@ class Records:
         self._connection = connection
         self._secret = secret
 
-    def are_new(self, keys: Sequence[int]) -> list[bool]:
-        """For each record key, whether it is neither stored nor earlier in `keys`."""
-        known = set(self._connection.scalars(select(seen.c.key).where(seen.c.key.in_(keys))))
+    def are_new(self, keys: Sequence[int | None]) -> list[bool]:
+        """For each record key, whether it is neither stored nor earlier in `keys`. None is always new."""
+        known = set(self._connection.scalars(select(seen.c.key).where(seen.c.key.in_([*filter(None, keys)]))))
         new = []
         for key in keys:
-            new.append(key not in known)
+            new.append(not key or key not in known)
             known.add(key)
         return new
 
-    def claim(self, keys: Sequence[int]) -> list[bool]:
+    def claim(self, keys: Sequence[int | None]) -> list[bool]:
         """Like `are_new`, and no later call will find them new."""
         new = self.are_new(keys)
-        if rows := [{"key": key} for key, is_new in zip(keys, new, strict=True) if is_new]:
+        if rows := [{"key": key} for key, is_new in zip(keys, new, strict=True) if key and is_new]:
             self._connection.execute(seen.insert(), rows)
         return new
 

@@ -8,7 +8,8 @@ import msgspec
 class Setup(msgspec.Struct, kw_only=True):
     profile: Literal["full", "fast"]
     words_model: str
-    meaning_model: str  # in the fast profile it only reviews suspect posts
-    models: str  # the fingerprint of their weights
+    meaning_model: str
+    review_model: str
+    models: str  # the fingerprint of the views' weights; an axis names its review model's
     languages: list[str]
     alpha: float

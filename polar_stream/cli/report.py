@@ -1,5 +1,0 @@
-"""`polar-stream report`."""
-
-import click
-
-COMMANDS: list[click.Command] = []

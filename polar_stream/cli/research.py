@@ -1,5 +1,0 @@
-"""A researcher's commands."""
-
-import click
-
-COMMANDS: list[click.Command] = []
