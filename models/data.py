@@ -4,24 +4,29 @@ import csv
 import gzip
 import hashlib
 import json
+import sqlite3
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 from joblib import Memory
 
-from polar_stream.embedding.encoder import Encoder
+from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Post, Record
 from polar_stream.feeds.records import from_fields
+from polar_stream.settings import Settings
 
 TIMELINES = ("gitter", "reddit_college", "congress")
 FIT, TUNE, TEST = range(5), range(5, 7), range(7, 10)  # tenths of each set's authors
 SEEN = range(7)  # everything that a recipe may look at
 EXAMPLES = Path(__file__).with_name("examples")
+CACHE = Path(__file__).parents[1] / ".cache"
 
-remembered = Memory(Path(__file__).parents[1] / ".cache", verbose=0).cache
+remembered = Memory(CACHE, verbose=0).cache
 
 
 @dataclass(frozen=True)
@@ -66,12 +71,29 @@ class Sample:
         return [row.post.author for row in self.rows]
 
 
+class Remembering(Encoder):
+    """Keeps the review model's work on disk, since recipes and benchmarks meet the same posts many times."""
+
+    def review(self, texts: Sequence[str]) -> list[np.ndarray]:
+        with closing(sqlite3.connect(CACHE / f"review-{self.reviewer.fingerprint}.db", timeout=600)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS known (text PRIMARY KEY, features)")
+
+            def find(text: str) -> tuple[bytes] | None:
+                return db.execute("SELECT features FROM known WHERE text = ?", [text]).fetchone()
+
+            new = [text for text in dict.fromkeys(texts) if not find(text)]
+            found = [features.tobytes() for features in super().review(new)]
+            with db:
+                db.executemany("REPLACE INTO known VALUES (?, ?)", zip(new, found, strict=True))
+            return [np.frombuffer(find(text)[0], np.float32) for text in texts]
+
+
 class Data:
     """A folder of `NAME.jsonl.gz` and `NAME.labels.csv` files."""
 
-    def __init__(self, folder: Path, encoder: Encoder) -> None:
-        self.folder = folder
-        self.encoder = encoder
+    def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full") -> None:
+        self.folder = folder.resolve()
+        self.encoder = Remembering(Models(profile), Settings().cache)
 
     def sample(self, name: str) -> Sample:
         return self.encode(read_rows(self.folder, name))

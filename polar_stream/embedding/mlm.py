@@ -11,7 +11,6 @@ import numpy as np
 
 MASKED_SHARE = 0.15
 PRIOR_POSTS = 5  # an author starts as if they had written this many ordinary posts
-_COMMON_WORDS = 2048
 _SHARD_WORDS = 1024
 
 
@@ -38,18 +37,18 @@ def step(vector: np.ndarray, target: np.ndarray, posts: int) -> None:
 class Head:
     """The MLM head. Its softmax is exact over the common words and the post's own, and samples the rest."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, common: int = 2048) -> None:
         with np.load(folder / "head.npz") as head:
             self.embeddings: np.ndarray = head["embeddings"]  # (vocabulary, width)
             self._bias: np.ndarray = head["bias"]
             ranked = np.argsort(-head["prior"], kind="stable")
-        common, rare = ranked[:_COMMON_WORDS], ranked[_COMMON_WORDS:]
+        rare = ranked[common:]
         count = max(1, len(rare) // _SHARD_WORDS)
         # Rare words are dealt into shards. A post uses one, with each word standing for `count` words.
         shards = [rare[index::count] for index in range(count)]
-        self._common = self.embeddings[common], self._bias[common]
+        self._common = self.embeddings[ranked[:common]], self._bias[ranked[:common]]
         self._shards = [(self.embeddings[ids], self._bias[ids] + np.float32(np.log(count))) for ids in shards]
-        self._rank = np.argsort(ranked) - _COMMON_WORDS  # of each word among the rare ones; negative if common
+        self._rank = np.argsort(ranked) - common  # of each word among the rare ones; negative if common
 
     def gradient(self, post: Masked, vector: np.ndarray) -> np.ndarray:
         """An estimate of minus the gradient of the post's MLM loss at the author's `vector`, (width,).
