@@ -58,7 +58,7 @@ class _Meaning(torch.nn.Module):
 
 
 class _Review(torch.nn.Module):
-    """ids (1, tokens) -> the mean and the maximum of the states two thirds of the way up, and the mean of the last."""
+    """ids (1, tokens) -> the mean state two thirds of the way up, then that of the last layer."""
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
@@ -66,8 +66,7 @@ class _Review(torch.nn.Module):
 
     def forward(self, ids: torch.Tensor) -> torch.Tensor:
         layers = self.encoder(input_ids=ids, output_hidden_states=True).hidden_states
-        inner = layers[2 * len(layers) // 3][0]
-        return torch.cat([inner.mean(0), inner.amax(0), layers[-1][0].mean(0)])
+        return torch.cat([layers[2 * len(layers) // 3][0].mean(0), layers[-1][0].mean(0)])
 
 
 def export(view: str, name: str, folder: Path) -> None:
