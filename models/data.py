@@ -14,6 +14,7 @@ from typing import Literal
 import numpy as np
 from joblib import Memory
 
+from polar_stream.axes.axis import Axis
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Post, Record
@@ -56,6 +57,9 @@ class Sample:
     def part(self, tenths: range) -> "Sample":
         return self.where(row.tenth in tenths for row in self.rows)
 
+    def labelled(self, *labels: str) -> "Sample":
+        return self.where(row.label in labels for row in self.rows)
+
     def draw(self, count: int, seed: int = 0) -> "Sample":
         return self.take(np.random.default_rng(seed).permutation(len(self.rows))[:count])
 
@@ -94,9 +98,12 @@ class Data:
     def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full") -> None:
         self.folder = folder.resolve()
         self.encoder = Remembering(Models(profile), Settings().cache)
+        self._samples: dict[str, Sample] = {}
 
     def sample(self, name: str) -> Sample:
-        return self.encode(read_rows(self.folder, name))
+        if name not in self._samples:
+            self._samples[name] = self.encode(read_rows(self.folder, name))
+        return self._samples[name]
 
     def timelines(self, tenths: range) -> Sample:
         first, *others = (self.sample(name).part(tenths) for name in TIMELINES)
@@ -105,6 +112,9 @@ class Data:
     def labels(self, name: str) -> dict[str, str]:
         with (self.folder / f"{name}.labels.csv").open() as file:
             return {f"{name}/{row['author']}": row["label"] for row in csv.DictReader(file)}
+
+    def scores(self, axis: Axis, sample: Sample) -> np.ndarray:
+        return axis.score(sample.texts, sample.features, self.encoder)
 
     def encode(self, rows: list[Row]) -> Sample:
         texts = "\n".join(row.post.words for row in rows)

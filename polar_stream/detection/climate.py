@@ -8,6 +8,7 @@ WINDOW_HITS = 10  # "at present" is as many bursts as usually hold this many hit
 SLOWER = 30  # "usual" looks this many times further back
 MAX_LIFT = 4.0
 TYPICAL_BURSTS = 10
+SURGE = 1.4  # a lift up to here is mostly noise
 
 
 class Climate(msgspec.Struct):
@@ -28,6 +29,11 @@ class Climate(msgspec.Struct):
     @property
     def lift(self) -> float:
         return self.recent / self.usual
+
+    @property
+    def boldness(self) -> float:
+        """In a surge a hit says less, so the tests stake less, or it would tip every near case at once."""
+        return (SURGE / min(max(self.lift, SURGE), MAX_LIFT)) ** 3
 
     def floor(self, base: float) -> float:
         """The floor in force: the axis's own, with its odds multiplied by the lift. It is never lowered."""

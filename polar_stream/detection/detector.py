@@ -94,14 +94,14 @@ class Detector:
 
     def _take(self, author: Author, watched: Watched, track: Track, burst: Burst) -> None:
         axis, standing = watched.axis, watched.standing
-        floor = standing.climate.floor(axis.floor)  # from the past alone, as the test requires
+        floor, boldness = standing.climate.floor(axis.floor), standing.climate.boldness  # from the past alone
         standing.climate.note(track.history, burst.share, axis.floor, axis.usual)
         track.history.add(burst)
         if track.firing:
             if track.history.bursts >= track.fired_at + CALM_BURSTS and track.history.is_calm(axis.floor):
                 self.on_episode(author, watched, False)
                 track.end_episode()
-        elif track.test and track.test.bet(burst.share, floor) and track.test.p <= fdr.MAX_P:
+        elif track.test and track.test.bet(burst.share, floor, boldness) and track.test.p <= fdr.MAX_P:
             standing.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
             for token in fdr.step_up(standing.waiting, standing.rejected, self.alpha):
                 self._fire(self.author(token), watched)

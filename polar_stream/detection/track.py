@@ -86,10 +86,10 @@ class Test(msgspec.Struct, array_like=True):
     bursts: int = 0
     best: float = 1.0  # the highest e-value so far
 
-    def bet(self, share: float, floor: float) -> bool:
+    def bet(self, share: float, floor: float, boldness: float) -> bool:
         """Take one burst; return whether p fell."""
         before = self.best
-        self.best = max(before, betting.bet(self.wealth, self.bursts, share, floor))
+        self.best = max(before, betting.bet(self.wealth, self.bursts, share, floor, boldness))
         self.bursts += 1
         return self.best > before
 

@@ -19,10 +19,13 @@ def start() -> list[float]:
     return [AT_ONCE] * len(STAKES)
 
 
-def bet(wealth: list[float], burst: int, share: float, floor: float) -> float:
-    """Update `wealth` in place with the hit share of the test's `burst`-th burst (from 0); return the e-value."""
+def bet(wealth: list[float], burst: int, share: float, floor: float, boldness: float = 1.0) -> float:
+    """Update `wealth` in place with the hit share of the test's `burst`-th burst (from 0); return the e-value.
+
+    `boldness`, from 0 to 1, scales the stakes. Like the floor, it may depend on the past alone.
+    """
     reserve = (1 - AT_ONCE) * HORIZON / (HORIZON + burst + 1)
     fresh = reserve / (HORIZON + burst)
-    gain = share / floor - 1
+    gain = boldness * (share / floor - 1)
     wealth[:] = [min((held + fresh) * (1 + stake * gain), _CAP) for held, stake in zip(wealth, STAKES, strict=True)]
     return sum(wealth) / len(STAKES) + reserve

@@ -1,0 +1,20 @@
+"""What a head axis records about itself, from posts that it was not fitted on."""
+
+import msgspec
+import numpy as np
+
+from models.data import TUNE, Data, Sample
+from polar_stream.axes.axis import Axis
+from polar_stream.stats.floors import usual_share
+
+
+def measured(axis: Axis, data: Data, positive: Sample) -> Axis:
+    """No test reads `recall`: `backtest` plants hits at that rate."""
+    ordinary = data.scores(axis, data.timelines(TUNE))
+    hits = ordinary > axis.threshold
+    return msgspec.structs.replace(
+        axis,
+        centre=float(ordinary.mean()),
+        usual=usual_share(hits, np.ones(len(hits))),
+        recall=float((data.scores(axis, positive) > axis.threshold).mean()),
+    )
