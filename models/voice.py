@@ -23,6 +23,7 @@ def fit_voice(data: Data) -> Axis:
         (data.encode(off_topic(cut_like(agents * 2, people.rows, rng), topic)), True, 1.0),
         (data.encode(rng.sample(agents, 3000)), True, 0.3),
         (data.encode(example_rows("llm_voice/posts.txt", "llm")), True, 0.7),
+        (data.encode(example_rows("llm_voice/assistant.txt", "llm")), True, 0.2),
         (data.encode(on_topic(people.draw(8000).rows, topic, rng)), False, 0.6),
         *((data.sample(name).part(FIT).draw(15_000), False, 0.9) for name in TIMELINES),
         (data.encode(tweets).part(SEEN), False, 1.5),

@@ -51,7 +51,7 @@ def test_an_axis_from_ten_and_ten_accounts_alerts_on_an_unseen_one(known, tmp_pa
 
 
 def test_labels_that_mean_nothing_give_a_warning_and_an_axis_that_does_not_alert(known, tmp_path):
-    lines = [f"{name}{n},{'spam' if n % 2 else 'fine'}\n" for name in ("seller", "person") for n in range(10)]
+    lines = [f"{name}{n},{'spam' if n < 5 else 'fine'}\n" for name in ("seller", "person") for n in range(10)]
     (tmp_path / "labels.csv").write_text("author,label\n" + "".join(lines))
     assert "cannot be told from chance" in cli(*known[0]).err
     assert cli("axis", "check", tmp_path / "ads.json").out.endswith("does not alert\n")

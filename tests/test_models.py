@@ -57,9 +57,9 @@ def test_a_folder_without_a_model_is_named(tmp_path):
 def test_after_the_export_watch_needs_neither_torch_nor_the_hub(tmp_path):
     posts = write_posts(tmp_path / "posts.jsonl", demo_posts()[-60:])
     cli("watch", posts, "--metrics", "off")
-    blocked = "import sys; sys.modules.update(torch=None, transformers=None, huggingface_hub=None)"
-    program = f"{blocked}; from polar_stream.cli import main; main()"
+    loaded = "print([name for name in ('torch', 'transformers', 'huggingface_hub') if name in sys.modules])"
+    program = f"import sys; from polar_stream.cli import main; main(standalone_mode=False); {loaded}"
     result = subprocess.run([sys.executable, "-c", program, "watch", posts, "--metrics", "off"], capture_output=True)
-    assert result.returncode == 0, result.stderr
+    assert result.stdout.splitlines()[-1:] == [b"[]"], result.stderr
     assert b"60 scored" in result.stderr
     assert b"preparing" not in result.stderr

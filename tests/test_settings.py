@@ -18,8 +18,8 @@ def test_an_unknown_key_is_an_error_with_its_place_and_a_guess(tmp_path, monkeyp
     (config := tmp_path / "settings.toml").write_text('profil = "fast"')
     with pytest.raises(PolarError, match=f"'profil' in {config}; did you mean profile"):
         Settings.load(config)
-    monkeypatch.setenv("POLAR_STREAM_ALFA", "0.1")
-    with pytest.raises(PolarError, match="POLAR_STREAM_ALFA; did you mean alpha"):
+    monkeypatch.setenv("POLAR_STREAM_ALPA", "0.1")
+    with pytest.raises(PolarError, match="POLAR_STREAM_ALPA; did you mean alpha"):
         Settings()
 
 

@@ -24,8 +24,8 @@ REPETITION = Axis(
     description="nearly the same as one of the author's recent posts",
     alerts=True,
     threshold=0.9,
-    floor=0.3,
-    usual=0.01,
+    floor=0.5,  # some people wish everyone luck in the same words, in a third of their posts
+    usual=0.005,
 )
 
 Definition = Axis | WordLists
