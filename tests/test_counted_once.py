@@ -10,7 +10,7 @@ from tests.support import OLD_BROKER, cli, daemon, wait_for, write_posts
 
 TOLERANCE = 1e-4
 FAST = ["--profile", "fast", "--metrics", "off"]
-POSTS = [post | {"author": f"{post['author']}{copy}"} for post in demo_posts() for copy in range(3)]
+POSTS = [post | {"author": f"{post['author']}{copy}"} for post in demo_posts() for copy in range(6)]
 
 
 def scores(state):
@@ -37,7 +37,7 @@ def plain(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
     posts = write_posts(folder / "posts.jsonl", POSTS)
     alerts = cli("watch", posts, "--state", folder / "state", "--reveal", *FAST).lines
-    assert len(alerts) == 6
+    assert len(alerts) == 12
     return posts, scores(folder / "state"), episodes(alerts), counted(folder / "state")
 
 

@@ -15,6 +15,7 @@ def history(tmp_path):
     """The demo's feed, with enough ordinary authors to calibrate on."""
     rng = random.Random(1)
     more = [{"author": f"a{n}", "text": text} for n in range(10) for text in rng.sample(sentences("ordinary"), 100)]
+    more += [{"author": "newcomer", "text": text} for text in sentences("ordinary")[:5]]
     return write_posts(tmp_path / "history.jsonl", demo_posts() + more)
 
 
@@ -54,5 +55,5 @@ def test_backtest_counts_the_alerts_that_watch_raises_and_calls_no_sink(history,
     assert float(rows["all"]["alerts_per_day"]) == pytest.approx(2 / 60, rel=0.05)
     assert float(rows["hate"]["found_at_60"]) == 1
     assert float(rows["hate"]["posts_to_alert_at_60"]) < float(rows["hate"]["posts_to_alert_at_30"])
-    assert int(rows["llm_voice"]["too_little_history"]) > int(rows["hate"]["too_little_history"])
+    assert [rows[axis]["too_little_history"] for axis in ("hate", "llm_voice")] == ["0", "1"]
     assert not (tmp_path / "alerts.jsonl").exists()

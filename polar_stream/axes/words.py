@@ -22,7 +22,7 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
 
     pos: list[str]
     neg: list[str]
-    description: str = ""
+    description: str | None = None
     alerts: bool = False
     threshold: float | None = None
     floor: float = 0.10
@@ -53,7 +53,7 @@ def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Referenc
     axis = Axis(
         name=name,
         kind="words",
-        description=lists.description,
+        description=lists.description or "",
         models=encoder.fingerprint,
         alerts=lists.alerts,
         threshold=TOP_DEVIATIONS if lists.threshold is None else lists.threshold,
