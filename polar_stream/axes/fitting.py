@@ -1,6 +1,5 @@
 """Fit a direction to labelled vectors, and derive its threshold and floor from scores that were not fitted on."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import TypedDict
@@ -20,8 +19,8 @@ from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, usual_sh
 FOLDS = 5
 FEWEST = FOLDS  # accounts, or authors of posts, on each side
 MANY = 50  # accounts a side; from here regression beats the difference of means
-SHRINKAGE = 1.0  # of the mean eigenvalue
-MEANING_WEIGHT = 0.5  # of the words view's variance: accounts differ more reliably in style than in topic
+SHRINKAGE = 5.0  # of the mean eigenvalue
+MEANING_WEIGHT = 0.25  # of the words view's variance: accounts differ more reliably in style than in topic
 NEAR_CHANCE = 0.6
 _TOP_SHARES = (0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)  # of negative posts: the candidate thresholds
 
@@ -66,8 +65,7 @@ def fit_axis(name: str, labelled: Labelled, reference: Reference, description: s
             f"a fit needs at least {FEWEST} positive and {FEWEST} negative authors or examples with posts to score; "
             f"there are {sides[0]} and {sides[1]}"
         )
-    method = _difference if labelled.accounts and min(sides) < MANY else _regression
-    direction = partial(_direction, method=method, reference=reference)
+    direction = partial(_direction, few=labelled.accounts and min(sides) < MANY, reference=reference)
     scores = np.zeros(len(labelled.vectors))
     folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
     for fitted, held in folds.split(scores, labelled.positive, labelled.authors):
@@ -116,16 +114,18 @@ def limits_at(threshold: float, positive: np.ndarray, ordinary: np.ndarray, auth
     return {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts), "recall": recall}
 
 
-def _direction(labelled: Labelled, method: Callable[..., np.ndarray], reference: Reference) -> np.ndarray:
+def _direction(labelled: Labelled, few: bool, reference: Reference) -> np.ndarray:
     """Scaled so that scores read as standard deviations of ordinary posts."""
     words, variance = len(reference.gradient), np.diag(reference.covariance)
     scale = np.full(len(variance), variance[:words].sum() ** -0.5)
     if len(variance) > words:
         scale[words:] = ((MEANING_WEIGHT if labelled.accounts else 1) / variance[words:].sum()) ** 0.5
-    vectors, truth = _units(labelled, (labelled.vectors - reference.mean) * scale.astype(np.float32))
-    found = method(
-        unit(vectors) if labelled.accounts else vectors, truth, reference.covariance * np.outer(scale, scale)
-    )
+    posts = (labelled.vectors - reference.mean) * scale.astype(np.float32)
+    vectors, truth = _units(labelled, posts)
+    if few:
+        found = _difference(vectors, truth, np.cov(posts, rowvar=False, dtype=np.float32))
+    else:
+        found = _regression(unit(vectors) if labelled.accounts else vectors, truth)
     if np.linalg.norm(found) < 1e-6:
         raise PolarError("the positive and the negative posts are the same")
     return (found * scale / reference.spread(found * scale)).astype(np.float32)
@@ -141,10 +141,11 @@ def _units(labelled: Labelled, values: np.ndarray) -> tuple[np.ndarray, np.ndarr
 
 
 def _difference(vectors: np.ndarray, truth: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    shrunk = covariance + SHRINKAGE * np.trace(covariance) / len(covariance) * np.eye(len(covariance))
+    """Whitened by the covariance of these accounts' own posts: the reference does not know their platform's topics."""
+    shrunk = covariance + (SHRINKAGE * np.trace(covariance) / len(covariance) + 1e-9) * np.eye(len(covariance))
     return np.linalg.solve(shrunk, vectors[truth].mean(axis=0) - vectors[~truth].mean(axis=0))
 
 
-def _regression(vectors: np.ndarray, truth: np.ndarray, _covariance: np.ndarray) -> np.ndarray:
+def _regression(vectors: np.ndarray, truth: np.ndarray) -> np.ndarray:
     strength = min(10.0, 1000 / len(vectors))  # the penalty keeps its weight against the mean loss
     return LogisticRegression(C=max(strength, 0.1), class_weight="balanced", max_iter=1000).fit(vectors, truth).coef_[0]
