@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.common import on_data, print_table, share
 from models.data import TEST, Data, Sample
-from models.hate import unseen_hate
+from models.hate_posts import unseen_hate
 from models.voice import unseen_agents
 from polar_stream.axes.axis import Axis
 from polar_stream.embedding.encoder import Encoded

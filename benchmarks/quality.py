@@ -8,7 +8,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import baselines
 from benchmarks.common import auroc, on_data, print_table, share
 from models.data import TEST, TIMELINES, Data, Sample
-from models.hate import HATEFUL, WEIGHTS, fit_hate
+from models.hate import fit_hate
+from models.hate_posts import HATEFUL, SOURCES, dialect, swearing
 from polar_stream.axes.axis import Axis
 from polar_stream.opening import Scoring
 
@@ -28,9 +29,9 @@ def heads(sample: Sample) -> dict[str, np.ndarray]:
 
 def comparison(data: Data, hate: Axis) -> Iterator[list[object]]:
     """A tool with several scores gets its best one, chosen on the very set that it is judged on."""
-    without = {source: fit_hate(data, without=source) for source in WEIGHTS}
+    without = {source: fit_hate(data, without=source) for source in SOURCES}
     for name, (source, *negative) in SETS.items():
-        sample = data.sample(source).part(TEST if source in WEIGHTS else range(10)).labelled(*POSITIVE, *negative)
+        sample = data.sample(source).part(TEST if source in SOURCES else range(10)).labelled(*POSITIVE, *negative)
         truth = np.array([row.label in POSITIVE for row in sample.rows])
         several = heads(sample), baselines.polar_s(data, sample)
         best = [max(found.values(), key=lambda scores, y=truth: roc_auc_score(y, scores)) for found in several]
@@ -70,6 +71,7 @@ def main(data: Data, scoring: Scoring) -> None:
     for source, label in (("stormfront", "hate"), ("hatexplain", "hatespeech"), ("davidson", "offensive")):
         samples[f"{source}, {label}"] = data.sample(source).part(TEST).labelled(label)
     tweets = data.sample("davidson").part(TEST).labelled("offensive", "neither")
+    samples |= {"davidson, swearing without slurs": swearing(tweets), "davidson, reclaimed word": dialect(tweets)}
     offensive = np.array([row.label == "offensive" for row in tweets.rows])
     print_table(
         ["Hits", *samples, "AUROC, davidson's offensive against neither"],

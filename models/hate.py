@@ -4,43 +4,20 @@ import msgspec
 import numpy as np
 from scipy.special import logit
 
-from models.contrast import contrast_rows
-from models.data import FIT, SEEN, TEST, Data, Sample
+from models.data import FIT, Data, Sample
+from models.hate_posts import contrast_groups, labelled_groups, unseen_hate
 from models.layers import Group, train
 from models.limits import measured
 from polar_stream.axes.axis import Axis, Review
 
-HATEFUL = ("hate", "hatespeech")
 SUSPECTS = 0.02  # of ordinary posts
 GATE = 0.01  # the quick score that makes a suspect: about what the review gives the least suspect of them
 THRESHOLD, FLOOR = 0.5, 0.01
 
-# By source, each label's share of a training batch. Posts that are offensive but not hateful are hard negatives.
-WEIGHTS = {
-    "stormfront": {"hate": 1.5, "noHate": 1.5},
-    "hatexplain": {"hatespeech": 1.5, "normal": 1.0, "offensive": 0.3},
-    "davidson": {"hate": 0.3, "neither": 0.2, "offensive": 0.4},
-}
-_MOST = 4000  # posts of one label
-
 
 def fit_hate(data: Data, without: str = "") -> Axis:
     """`without` leaves one of the labelled sources out."""
-    groups = [
-        (data.sample(source).part(SEEN).labelled(label).draw(_MOST), label in HATEFUL, weight)
-        for source, weights in WEIGHTS.items()
-        for label, weight in weights.items()
-        if source != without
-    ]
-    contrast = data.encode(contrast_rows())
-    for kinds, positive, weight in (
-        (["hateful"], True, 1.0),
-        (["cold"], True, 0.5),
-        (["warm", "positive"], False, 3.0),
-        (["neutral", "negated", "counter", "news", "rude", "dialect", "unprotected"], False, 3.0),
-    ):
-        groups.append((contrast.where(row.fields["kind"] in kinds for row in contrast.rows), positive, weight))
-
+    groups = labelled_groups(data, without) + contrast_groups(data)
     ordinary = data.timelines(FIT)
     hateful = np.concatenate([sample.features for sample, positive, _ in groups if positive])
     quick = train([Group(hateful, True, 1), Group(ordinary.draw(40_000).features, False, 2)], steps=600, units=32)
@@ -68,9 +45,3 @@ def fit_hate(data: Data, without: str = "") -> Axis:
         review=Review(GATE, data.encoder.reviewer.fingerprint, judge),
     )
     return measured(axis, data, unseen_hate(data))
-
-
-def unseen_hate(data: Data) -> Sample:
-    """The hateful posts of the three sources that no fit has seen."""
-    first, *others = (data.sample(source).part(TEST).labelled(*HATEFUL) for source in WEIGHTS)
-    return sum(others, first)
