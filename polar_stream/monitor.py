@@ -1,7 +1,8 @@
 """The one path from a batch of posts to alerts."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
@@ -9,22 +10,29 @@ from typing import Self
 
 from threadpoolctl import threadpool_limits
 
+from polar_stream.detection.alert import Alert
 from polar_stream.detection.learning import Scored, learn
 from polar_stream.feeds.flow import Ahead
-from polar_stream.feeds.post import Batch, Skipped, Unreadable
+from polar_stream.feeds.post import Batch, Skipped
 from polar_stream.feeds.sources import Source, Sources
 from polar_stream.opening import adopt
 from polar_stream.outputs.alerts import AlertLine, Describer
+from polar_stream.outputs.deliveries import Deliveries
+from polar_stream.outputs.health import Health
 from polar_stream.outputs.metrics import Metrics
 from polar_stream.outputs.scores import Score, scores
+from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
-from polar_stream.prepared import Prepared
+from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
 from polar_stream.settings import Settings
+from polar_stream.store.erasure import apply_deletions
 from polar_stream.store.store import Store
+from polar_stream.store.transaction import Transaction
+from polar_stream.store.upkeep import Upkeep
 
 
 class Monitor:
-    """Scores posts into a store, and raises alerts. Without a `state` folder the store lasts until `close`.
+    """Scores posts into a store, and raises alerts. Without a `state` the store lasts until `close`.
 
     >>> with Monitor(Settings(profile="fast")) as monitor:
     ...     print(monitor.watch([{"author": "ada", "text": "The bus was on time for once."}]))
@@ -34,39 +42,54 @@ class Monitor:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         with ExitStack() as stack:
-            folder = self.settings.state or Path(stack.enter_context(TemporaryDirectory(prefix="polar-stream-")))
-            self.store = stack.enter_context(closing(Store(folder)))
+            state = self.settings.state or Path(stack.enter_context(TemporaryDirectory(prefix="polar-stream-")))
+            self.store = stack.enter_context(closing(Store(state, self.settings)))
             self._scoring = adopt(self.settings, self.store)
             self._resources = stack.pop_all()
         self._describer = Describer(self.store, self.settings, lambda: self._scoring.encoder)
-        self.metrics = Metrics(self.store)
+        self._health = Health(self.settings.stall_seconds)
+        self.metrics = Metrics(self.store, self._health)
 
     def watch(
         self,
         *sources: Source,
-        on_alert: Callable[[AlertLine], object] = lambda alert: None,
+        on_alert: Callable[[AlertLine], object] | None = None,
         on_batch: Callable[[Summary], object] = lambda summary: None,
         on_scores: Callable[[Scored], object] = lambda scored: None,
         stop: Event | None = None,
+        sinks: Sequence[Sink] | None = None,
     ) -> Summary:
         """Read files, Kafka topics or iterables of dictionaries until they end, or `stop` is set.
 
-        `on_alert` gets each alert at least once, also those that an interrupted run had not delivered.
+        `on_alert` and each of the `sinks` get every alert at least once, also those that an interrupted run had not
+        delivered. With `sinks=[]` and no `on_alert`, alerts are only stored, and the next sink gets a digest.
         """
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
-        endless = plan.endless(stop, self.store, f"polar-stream-{self.store.secret.check[:8]}")
-        self._deliver(on_alert, summary)
-        with threadpool_limits(1):  # the encoder has the cores, and NumPy's work here is small
-            for streams in ([plan.ending(stop)], endless):
+        endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
+        deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
+        # The encoder has the cores, and NumPy's work here is small.
+        with Upkeep(self.store) as upkeep, deliveries, threadpool_limits(1):
+            for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batch is encoded while this one is committed.
-                with Ahead(map(self._prepare, streams), size=1).stopping(stop) as ahead:
-                    for prepared in ahead:
-                        on_scores(self._commit(prepared))
-                        summary.add(prepared.records)
-                        self.metrics.count_records(record.content for record in prepared.records)
-                        prepared.batch.acknowledge()
-                        self._deliver(on_alert, summary)
-                        on_batch(summary)
+                ahead = Ahead(map(self._prepare, streams), size=1)
+                with ahead.stopping(stop), self._health.watching(connections, stop):
+                    while (taken := ahead.take(1)) is not None:
+                        for prepared in taken:
+                            with self.metrics.timing("commit"):
+                                scored, alerts = self.store.patiently(partial(self._commit, prepared, deliveries.off))
+                            prepared.batch.acknowledge()
+                            self._health.heard_from(prepared.batch.source)
+                            if prepared.records:
+                                summary.add(prepared.records)
+                                summary.add_alerts(alerts)
+                                self.metrics.count_records(record.content for record in prepared.records)
+                                self.metrics.count_alerts(alerts)
+                                on_scores(scored)
+                            deliveries.wake()
+                            if prepared.records:
+                                on_batch(summary)
+                        with self._health.busy("upkeep"):
+                            upkeep.step()
         return summary
 
     def scores(self) -> Iterator[Score]:
@@ -88,37 +111,35 @@ class Monitor:
 
     def _prepare(self, batches: Generator[Batch]) -> Generator[Prepared]:
         with closing(batches):
-            for batch in batches:
+            for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
                 with self.metrics.timing("encode"):
-                    prepared = Prepared(batch, self.store, self._scoring)
+                    prepared = Prepared(piece, self.store, self._scoring)
                 yield prepared
 
-    def _commit(self, prepared: Prepared) -> Scored:
+    def _commit(self, prepared: Prepared, muted: bool, transaction: Transaction) -> tuple[Scored, list[Alert]]:
         """One transaction, so a batch counts wholly or not at all."""
-        encoder = self._scoring.encoder
-        with self.metrics.timing("commit"), self.store.write() as transaction:
-            # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
-            transaction.records.advance(prepared.batch.advances)
-            prepared.keep(transaction.records.claim(prepared.keys))
-            records, posts = prepared.records, prepared.posts
-            # 2. Account for those that hold nothing to score.
-            authors = transaction.authors.of_accounts((r.post.author for r in records if r.post), encoder.width)
-            for record in records:
-                if isinstance(record.content, Unreadable):
-                    transaction.records.add_dead_letter(record, record.content.reason)
-                elif isinstance(record.content, Skipped) and record.post:
-                    authors[record.post.author].skipped += 1
-            # 3. Step the vectors and run the tests. Alerts go to the outbox.
-            detector = transaction.detector(self._scoring.setup.alpha)
-            writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
-            scores = learn(posts, writers, prepared.encoded, table, encoder.head, transaction.axes.reference, detector)
-            transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
-        return Scored(posts, [author.token for author in writers], detector.axes, scores)
-
-    def _deliver(self, on_alert: Callable[[AlertLine], object], summary: Summary) -> None:
-        """An alert leaves the outbox only after its receiver has returned."""
-        for alert in self.store.drain_outbox():
-            on_alert(self._describer.line(alert))
-            summary.raised += alert.status == "firing"
-            summary.resolved += alert.status == "resolved"
-            self.metrics.count_alert(alert)
+        encoder, transaction.alerts.muted = self._scoring.encoder, muted
+        # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
+        transaction.positions.advance(prepared.batch.advances, prepared.batch.ends)
+        prepared.keep(transaction.records.claim(prepared.keys), SEEN)
+        # 2. Keep out what was written before its author was forgotten.
+        forgotten = transaction.tombstones.find(record.post.author for record in prepared.records if record.post)
+        prepared.keep([not (r.post and forgotten.cover(r.post)) for r in prepared.records], FORGOTTEN)
+        records, posts = prepared.records, prepared.posts
+        # 3. Account for the records that hold nothing to score.
+        authors = transaction.authors.of_posts([r.post for r in records if r.post], encoder.width, forgotten)
+        transaction.dead_letters.add(records)
+        for record in records:
+            if isinstance(record.content, Skipped) and record.post:
+                authors[record.post.author].skipped += 1
+        # 4. Step the vectors and run the tests. Alerts go to the outbox.
+        detector = transaction.detector(self._scoring.setup.alpha)
+        writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
+        before = {author.token: author.posts for author in writers}
+        scores = learn(posts, writers, prepared.encoded, table, encoder.head, transaction.axes.reference, detector)
+        transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
+        transaction.counts.add("posts", len(posts))
+        # 5. Index the new evidence, then delete what the platform has deleted.
+        transaction.excerpts.index(authors.values(), before)
+        apply_deletions(transaction, [record.deletion for record in records if record.deletion])
+        return Scored(posts, [author.token for author in writers], detector.axes, scores), transaction.alerts.announced

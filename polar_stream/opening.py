@@ -10,6 +10,7 @@ from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.language import check_languages
 from polar_stream.settings import Settings
+from polar_stream.store.expiry import set_retention
 from polar_stream.store.setup import Setup
 from polar_stream.store.store import Store
 
@@ -81,6 +82,11 @@ def adopt(settings: Settings, store: Store) -> Scoring:
         if store.setup != scoring.setup:  # another process made it first
             scoring = Scoring(settings, store)
     check_axes(settings, store, scoring.setup)
+    with store.write() as transaction:
+        set_retention(transaction, settings)
+        axes = [watched.axis for watched in transaction.axes.watched]
+    for axis in axes:  # another review model is refused now, not at the first batch
+        axis.score([], scoring.encoder.encode([]).features, scoring.encoder)
     return scoring
 
 

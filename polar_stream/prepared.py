@@ -11,7 +11,7 @@ from polar_stream.feeds.post import Batch, Post, Record, Skipped
 from polar_stream.opening import Scoring
 from polar_stream.store.store import Store
 
-_SEEN = Skipped("already_seen")
+SEEN, FORGOTTEN = Skipped("already_seen"), Skipped("forgotten")
 
 
 class Prepared:
@@ -19,10 +19,10 @@ class Prepared:
 
     def __init__(self, batch: Batch, store: Store, scoring: Scoring) -> None:
         self.batch = batch
-        self.keys = [_key(record, store) for record in batch.records]
-        with store.read() as transaction:
-            new, axes = transaction.records.are_new(self.keys), transaction.axes.watched
-        self.records = [screen(record, scoring.setup.languages) for record in _unless_seen(batch.records, new)]
+        keys = [_key(record, store) for record in batch.records]
+        new, axes = store.patiently(lambda stored: (stored.records.are_new(keys), stored.axes.watched), write=False)
+        self.keys = [key if is_new else None for key, is_new in zip(keys, new, strict=True)]
+        self.records = [screen(record, scoring.setup.languages) for record in _only(batch.records, new, SEEN)]
         self._encoder = scoring.encoder
         self.encoded = self._encoder.encode([post.words for post in self.posts])
         self._scores: dict[tuple[int, int], np.ndarray] = {}
@@ -39,10 +39,12 @@ class Prepared:
                 self._scores[key] = watched.axis.score(self.encoded.texts, self.encoded.features, self._encoder)
         return np.column_stack([self._scores[watched.id, watched.version] for watched in axes])
 
-    def keep(self, new: list[bool]) -> None:
-        """Skip the records that have reached the store meanwhile."""
-        kept = [is_new for record, is_new in zip(self.records, new, strict=True) if isinstance(record.content, Post)]
-        self.records, self.encoded = _unless_seen(self.records, new), self.encoded.where(kept)
+    def keep(self, wanted: list[bool], otherwise: Skipped) -> None:
+        """`wanted` has an entry for each record."""
+        if all(wanted):
+            return
+        kept = [want for record, want in zip(self.records, wanted, strict=True) if isinstance(record.content, Post)]
+        self.records, self.encoded = _only(self.records, wanted, otherwise), self.encoded.where(kept)
         self._scores = {key: scores[np.array(kept, bool)] for key, scores in self._scores.items()}
 
 
@@ -53,5 +55,7 @@ def _key(record: Record, store: Store) -> int | None:
     return store.secret.record_key(record.identity)
 
 
-def _unless_seen(records: list[Record], new: list[bool]) -> list[Record]:
-    return [record if is_new else replace(record, content=_SEEN) for record, is_new in zip(records, new, strict=True)]
+def _only(records: list[Record], wanted: list[bool], otherwise: Skipped) -> list[Record]:
+    return [
+        record if want else replace(record, content=otherwise) for record, want in zip(records, wanted, strict=True)
+    ]

@@ -1,20 +1,25 @@
 """Settings: flags rule over the environment, which rules over the TOML file."""
 
 import difflib
+import json
 import os
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import platformdirs
-from pydantic import Field, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import Field, InstanceOf, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.reading import Names, Reading
+from polar_stream.store.address import SCHEMES, Database
 
 PREFIX = "POLAR_STREAM_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
+
+Seconds = Annotated[float, Field(ge=1, le=86_400)]
+Days = Annotated[int, Field(ge=0, le=36_500)] | None
 
 
 class Settings(BaseSettings, Reading):
@@ -24,12 +29,18 @@ class Settings(BaseSettings, Reading):
         env_prefix=PREFIX, env_ignore_empty=True, extra="forbid", coerce_numbers_to_str=True, frozen=True
     )
 
-    state: Path | None = None
+    state: Annotated[Path | InstanceOf[Database] | None, NoDecode] = None
+    secret: SecretStr | None = None
+    secret_file: Path | None = None
     reveal: bool = False
     follow: bool = False
-    alerts: str = "-"
+    alerts: Annotated[list[str], NoDecode, Field(repr=False, min_length=1)] = ["-"]  # a webhook's address is a secret
+    webhook_secret: SecretStr | None = None
     metrics: str | None = None
-    kafka: dict[str, str] = {}
+    kafka: Annotated[dict[str, str], Field(repr=False)] = {}
+    retry_seconds: Seconds = 30  # how long a lost database, or at a run's end a failing sink, is waited for
+    frozen_seconds: Seconds = 30  # how long a silent worker may hold the write lock, or a sink's turn
+    stall_seconds: Seconds = 120  # without progress, after which the health endpoints go bad
     threads: Annotated[int, Field(ge=1, le=1024)] | None = None
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("polar-stream"))
 
@@ -41,6 +52,10 @@ class Settings(BaseSettings, Reading):
     review_model: str | None = None
     languages: Names = None
     alpha: Annotated[float, Field(gt=0, le=0.5)] | None = None
+    keep_authors: Days = None
+    keep_evidence: Days = None
+    keep_dead_letters: Days = None
+    keep_seen: Days = None
 
     def __init__(self, **values: Any) -> None:
         for name in os.environ:
@@ -60,17 +75,43 @@ class Settings(BaseSettings, Reading):
         """Settings from a TOML file too. A flag that is None was not given."""
         config = config or os.environ.get(CONFIG_VARIABLE)
         file = _read(Path(config)) if config else {}
-        given = cls(**{key: value for key, value in flags.items() if value is not None}).model_dump(exclude_unset=True)
+        flagged = cls(**{key: value for key, value in flags.items() if value is not None})
+        given = {name: getattr(flagged, name) for name in flagged.model_fields_set}
         if isinstance(file.get("kafka"), dict):
             given["kafka"] = file["kafka"] | given.get("kafka", {})
         return cls(**(file | given))
 
-    @field_validator("state", "cache", mode="before")
+    @field_validator("state", mode="before")
     @classmethod
-    def _folder(cls, value: object) -> object:
+    def _state(cls, value: object) -> object:
+        if isinstance(value, str) and value.startswith(SCHEMES):
+            return Database.parse(value)
         if isinstance(value, str) and ("://" in value or not value.strip()):
-            raise ValueError("must be a folder")
+            raise ValueError("must be a folder or a postgresql:// address")
+        return cls._path(value)
+
+    @field_validator("cache", "secret_file", mode="before")
+    @classmethod
+    def _path(cls, value: object) -> object:
+        if isinstance(value, str) and ("://" in value or not value.strip()):
+            raise ValueError("must be a path")
         return Path(value).expanduser() if isinstance(value, str) else value
+
+    @field_validator("alerts", mode="before")
+    @classmethod
+    def _sinks(cls, value: object) -> object:
+        """One sink, or a list of them, which the environment gives as JSON."""
+        if isinstance(value, str | Path):
+            return json.loads(str(value)) if str(value).startswith("[") else [str(value)]
+        return value
+
+    @field_validator("kafka", mode="before")
+    @classmethod
+    def _options(cls, value: object) -> object:
+        """TOML has booleans."""
+        if isinstance(value, dict):
+            return {key: str(item).lower() if isinstance(item, bool) else item for key, item in value.items()}
+        return value
 
 
 def _read(path: Path) -> dict[str, Any]:

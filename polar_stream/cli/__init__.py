@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from polar_stream.cli import axes, history, publish, review, stream
+from polar_stream.cli import axes, history, operate, publish, review, stream
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
 
@@ -28,7 +28,7 @@ class _Printable(logging.Formatter):
 
 @click.group(
     cls=_Commands,
-    commands=[command for group in (stream, publish, review, axes, history) for command in group.COMMANDS],
+    commands=[command for group in (stream, publish, review, axes, history, operate) for command in group.COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="polar-stream")
@@ -39,3 +39,4 @@ def main(debug: bool) -> None:
     handler.setFormatter(logging.Formatter(logging.BASIC_FORMAT) if debug else _Printable())
     logging.basicConfig(level=logging.INFO if debug else logging.CRITICAL + 1, handlers=[handler], force=True)
     logging.getLogger("polar_stream").setLevel(logging.INFO)
+    logging.getLogger("httpx").setLevel(logging.WARNING)  # it logs addresses, and a webhook's is a secret

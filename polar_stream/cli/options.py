@@ -11,7 +11,9 @@ from polar_stream.cli import reading
 Command = Callable[..., Any]
 
 _FLAGS = {
-    "state": click.option("--state", metavar="FOLDER", help="The store."),
+    "state": click.option(
+        "--state", metavar="FOLDER_OR_URL", help="The store: a folder, or postgresql://USER@HOST/NAME."
+    ),
     "axes": click.option("--axes", metavar="NAME_OR_FILE,...", help="Default: the store's, else all built-in ones."),
     "profile": click.option(
         "--profile", type=click.Choice(["full", "fast"]), help="Both views (the default), or the words view alone."
@@ -29,9 +31,18 @@ _FLAGS = {
     "reveal": click.option("--reveal", is_flag=True, default=None, help="Show account ids and posts, not just tokens."),
     "follow": click.option("--follow", is_flag=True, default=None, help="Wait at a file's end for more."),
     "metrics": click.option(
-        "--metrics", metavar="HOST:PORT", help="Where to serve /metrics, or off. Default: 127.0.0.1:9464."
+        "--metrics",
+        metavar="HOST:PORT",
+        help="Where to serve /metrics, /healthz and /readyz, or off. Default: 127.0.0.1:9464.",
     ),
-    "alerts": click.option("--alerts", metavar="SINK", help="A file to append alerts to. Default: - (stdout)."),
+    "alerts": click.option(
+        "--alerts",
+        metavar="SINK",
+        multiple=True,
+        callback=lambda _context, _option, values: list(values) or None,
+        help="- (stdout, the default), a file, kafka://HOST:PORT/TOPIC, a webhook's URL, alertmanager+URL, or off. "
+        "May be repeated.",
+    ),
     "kafka": click.option(
         "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=reading.pairs, help="May be repeated."
     ),

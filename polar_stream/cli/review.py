@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+from importlib import resources
 from typing import TYPE_CHECKING
 
 import click
@@ -35,9 +36,15 @@ def open_alerts(settings: "Settings") -> tuple["Store", "Describer"]:
 @click.option("--status", type=click.Choice(["firing", "resolved"]))
 @click.option("--author", metavar="TOKEN_OR_ID", help="Only this author's.")
 @click.option("--labels", is_flag=True, help="Print the verdicts as CSV for `axis fit --labels`.")
+@click.option("--schema", is_flag=True, help="Print the JSON Schema of what sinks get, and nothing else.")
 @with_settings("state", "reveal")
-def alerts(settings: "Settings", axis: str | None, status: str | None, author: str | None, labels: bool) -> None:
+def alerts(
+    settings: "Settings", axis: str | None, status: str | None, author: str | None, labels: bool, schema: bool
+) -> None:
     """Print a JSON line for each alert in the store, oldest first."""
+    if schema:
+        print(resources.files("polar_stream.outputs").joinpath("alert.schema.json").read_text(), end="")
+        return
     store, describer = open_alerts(settings)
     with store.read() as transaction:
         found = transaction.alerts.find(axis, status, author and transaction.authors.token_of(author))

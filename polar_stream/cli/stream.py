@@ -45,12 +45,12 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
 
     from polar_stream.feeds.sources import Sources
     from polar_stream.monitor import Monitor
-    from polar_stream.outputs.metrics import DEFAULT_ADDRESS
-    from polar_stream.outputs.sinks import open_sink
+    from polar_stream.outputs.endpoints import DEFAULT_ADDRESS
+    from polar_stream.outputs.sinks import open_sinks
 
     Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
+    sinks = open_sinks(settings)
     with ExitStack() as stack:
-        sink = stack.enter_context(open_sink(settings.alerts))
         monitor = stack.enter_context(Monitor(settings))
         if not settings.state:
             log.info("using a temporary store; give --state FOLDER to keep the scores")
@@ -65,7 +65,7 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
         signal.signal(signal.SIGINT, lambda *_: stop.set())
         with tqdm(unit=" records", disable=None, leave=False) as bar:
             summary = monitor.watch(
-                *sources, on_alert=sink, on_batch=lambda summary: bar.update(summary.records - bar.n), stop=stop
+                *sources, sinks=sinks, on_batch=lambda summary: bar.update(summary.records - bar.n), stop=stop
             )
     log.info("%s%s", "stopped after " if stop.is_set() else "", summary)
     if summary.dead_letters and settings.state:
@@ -90,7 +90,7 @@ def dead_letters(settings: "Settings") -> None:
     from polar_stream.store.store import Store
 
     with Store.existing(settings).read() as transaction:
-        for letter in transaction.records.dead_letters():
+        for letter in transaction.dead_letters:
             line = {"received": format_time(letter.received), "place": letter.place, "reason": letter.reason}
             if settings.reveal:
                 line["record"] = letter.raw.decode(errors="backslashreplace")

@@ -29,11 +29,13 @@ class Author(msgspec.Struct, array_like=True):
     recent: Recent = msgspec.field(default_factory=Recent)
     tracks: dict[int, Track] = {}  # by axis id
     months: dict[int, Month] = {}  # by year * 100 + month, in UTC
+    newest: float | None = None  # the highest time of any post, scored or not
+    life: int = 0  # how often the account had been forgotten before these posts
 
     @classmethod
-    def new(cls, token: str, account: str, width: int) -> "Author":
+    def new(cls, token: str, account: str, width: int, life: int = 0) -> "Author":
         """An author starts at zero, the reference's centre: no evidence."""
-        return cls(token, account, bytearray(4 * width))
+        return cls(token, account, bytearray(4 * width), life=life)
 
     def add_to_month(self, time: float, axes: Sequence[int], scores: Sequence[float]) -> None:
         date = gmtime(time)

@@ -19,7 +19,7 @@ from polar_stream.feeds.jetstream_address import Address
 from polar_stream.feeds.json_values import decode
 from polar_stream.feeds.messages import Messages
 from polar_stream.feeds.paths import dig, first
-from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
+from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.times import is_plausible
 
@@ -53,18 +53,21 @@ class Jetstream:
         self._messages = Messages(reading, forwarding)
         self._last: int | None = None  # the highest cursor received
         self._from_oldest = False
+        self._connected = False
 
     def batches(self, stop: Event) -> Generator[Batch]:
         stored = self._positions.position(self._name)
         self._last = stored - 1 if stored else None
-        done = Event()
+        done, told = Event(), time.monotonic()
         try:
             with closing(Ahead([self._frames(done)], BATCH_RECORDS)) as ahead:
                 while not stop.is_set() and (frames := ahead.take(BATCH_RECORDS)) is not None:
                     cursors = [frame.cursor for frame in frames if frame.cursor is not None]
                     advances = (Advance(self._name, 0, max(cursors)),) if cursors else ()
-                    if frames:
-                        yield Batch([record for frame in frames for record in frame.records], advances)
+                    if frames or (self._connected and time.monotonic() > told + IDLE_SECONDS):
+                        records = [record for frame in frames for record in frame.records]
+                        yield Batch(records, advances, source=self._name)
+                        told = time.monotonic()
         finally:
             done.set()
 
@@ -77,10 +80,12 @@ class Jetstream:
                 url = self._address.url(self._resume())
                 with connect(url, max_size=MAX_PAGE_BYTES, ping_interval=None, close_timeout=1) as socket:
                     log.info("reading %s", self._name)
+                    self._connected = True
                     yield from map(self._frame, self._receive(socket, done))
             except InvalidURI as error:
                 raise PolarError(f"cannot read {self._name}: {error.msg}") from None
             except (_Reconnect, WebSocketException, OSError, EOFError) as error:
+                self._connected = False
                 if done.is_set():
                     return
                 cause = self._cause(error)

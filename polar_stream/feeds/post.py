@@ -1,12 +1,13 @@
 """What a source yields: records, each holding a post or the reason why it holds none."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 MAX_RECORD_BYTES = 1_000_000
 MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page, or an author's timeline
 BATCH_RECORDS = 256
 BATCH_SECONDS = 0.2  # how long a live source waits for a batch to fill
+IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +30,11 @@ class Deletion:
 
     author: str | None
     id: str | None
+    time: float | None = field(default=None, compare=False)
+
+    @property
+    def identity(self) -> bytes:
+        return ascii(("deleted", self.author, self.id, None if self.id else self.time)).encode()
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +69,15 @@ class Record:
         return self.content if isinstance(self.content, Post) else None
 
     @property
+    def deletion(self) -> Deletion | None:
+        return self.content.deletion if isinstance(self.content, Skipped) else None
+
+    @property
     def identity(self) -> bytes:
         """Two records with one identity are one post, delivered twice."""
-        post = self.post
+        post, deletion = self.post, self.deletion
+        if deletion and (deletion.id or deletion.time):
+            return deletion.identity
         if post is None:
             # A record that was left out or misread is still new to a run with other settings.
             return self.origin + (self.content.reason.encode() if isinstance(self.content, Skipped) else b"?")
@@ -90,3 +102,16 @@ class Batch:
     records: list[Record]
     advances: tuple[Advance, ...] = ()
     acknowledge: Callable[[], object] = lambda: None
+    source: str = ""  # the name of a live one that keeps sending batches, if only empty ones, while it works
+    ends: Mapping[str, int] = field(default_factory=dict)  # of partitions' logs, as last heard
+
+    def cut_at_deleted_accounts(self) -> Iterator["Batch"]:
+        """Pieces in which nobody posts after their account's deletion. The last one moves the positions."""
+        start, deleted = 0, set[str | None]()
+        for index, record in enumerate(self.records):
+            if record.post and record.post.author in deleted:
+                yield Batch(self.records[start:index])
+                start, deleted = index, set()
+            elif record.deletion and record.deletion.id is None:
+                deleted.add(record.deletion.author)
+        yield replace(self, records=self.records[start:])

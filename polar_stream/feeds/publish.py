@@ -10,14 +10,13 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.files import MAX_BAD_START
 from polar_stream.feeds.jetstream_address import SCHEMES
-from polar_stream.feeds.kafka_options import producer_config
+from polar_stream.feeds.kafka_options import open_producer, producer_config
 from polar_stream.feeds.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
 from polar_stream.feeds.sources import Sources
 from polar_stream.feeds.topic import SCHEME, Topic
@@ -25,13 +24,6 @@ from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_DEFAULTS = {
-    "acks": "all",
-    "linger_ms": 20,
-    "batch_size": 128_000,
-    "max_block_ms": 15_000,
-    "bootstrap_timeout_ms": 15_000,
-}
 _IN_FLIGHT_BYTES = 4_000_000
 
 
@@ -74,10 +66,7 @@ def publish(
 
 class _Sender:
     def __init__(self, topic: Topic, config: Mapping[str, Any]) -> None:
-        try:
-            self._producer = KafkaProducer(**{**_DEFAULTS, **config, "bootstrap_servers": list(topic.brokers)})
-        except (KafkaError, ValueError, TypeError, AssertionError) as error:
-            raise PolarError(f"cannot connect to {topic}: {error}") from error
+        self._producer = open_producer(topic, config)
         self._topic = topic
         self._pending: list[Any] = []
         self._pending_bytes = 0
@@ -119,7 +108,7 @@ class _Sender:
 
 def _key(record: Record) -> bytes | None:
     """A deletion goes to its author's partition too, so that it follows the post."""
-    about = record.post or (record.content.deletion if isinstance(record.content, Skipped) else None)
+    about = record.post or record.deletion
     return about.author.encode() if about and about.author else None
 
 

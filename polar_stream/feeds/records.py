@@ -47,7 +47,8 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
 
     def finish(self) -> Post | Skipped:
         if self.skip in DELETIONS:
-            return Skipped(self.skip, deletion=Deletion(self.author, self.id))
+            time = self.time if self.time is not None and is_plausible(self.time) else None
+            return Skipped(self.skip, deletion=Deletion(self.author, self.id, time))
         if self.skip and not self.has_post:
             return Skipped(self.skip)
         time, stated = (self.time, None) if self.time is None or is_plausible(self.time) else (None, self.time)

@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Mapping, Sequence, Sized
 from itertools import groupby
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds import jetstream_address
@@ -15,11 +15,11 @@ from polar_stream.feeds.folders import feed_files
 from polar_stream.feeds.jetstream_address import Address
 from polar_stream.feeds.post import Batch
 from polar_stream.feeds.streams import STDIN, can_grow, is_pipe
-from polar_stream.feeds.topic import SCHEME, Topic
+from polar_stream.feeds.topic import SCHEME, Topic, names
 from polar_stream.settings import Settings
 
 if TYPE_CHECKING:
-    from polar_stream.feeds.kafka import Positions
+    from polar_stream.feeds.kafka import Positions, SharedPositions
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, object]]
 
@@ -30,20 +30,25 @@ class Sources:
     def __init__(self, sources: Sequence[Source], settings: Settings, forwarding: bool = False) -> None:
         self._settings = settings
         self._forwarding = forwarding
-        self._topics: list[Topic] = []
+        self._clusters: dict[tuple[str, ...], set[Topic]] = {}  # by their brokers
         self._sockets: list[Address] = []
         self._ending: list[Input] = []
         self._followed: list[str] = []
         for source in sources:
             if isinstance(source, str) and source.startswith(SCHEME):
-                self._topics.append(Topic.parse(source))
+                topic = Topic.parse(source)
+                self._clusters.setdefault(topic.brokers, set()).add(topic)
             elif isinstance(source, str) and source.startswith(jetstream_address.SCHEMES):
                 self._sockets.append(Address.parse(source))
             elif isinstance(source, str | os.PathLike):
                 self._add_file(os.fspath(source))
             else:
                 self._ending.append(source)
-        if self._topics or self._sockets or self._followed:
+        if self._clusters:
+            from polar_stream.feeds.kafka_options import consumer_options
+
+            consumer_options(settings.kafka)
+        if self._clusters or self._sockets or self._followed:
             if not settings.state:
                 raise PolarError("a live source needs a store that lasts: give --state FOLDER")
             if settings.min_posts > 1 or settings.order == "time":
@@ -71,15 +76,20 @@ class Sources:
     def endless(self, stop: Event, store: "Positions", group: str) -> list[Generator[Batch]]:
         batches = Batches(self._settings, stop, self._forwarding)
         streams = [batches.of_pipe(name) if is_pipe(name) else batches.of_followed(name) for name in self._followed]
-        for topic in self._topics:
+        for topics in self._clusters.values():
             from polar_stream.feeds.kafka import KafkaSource  # Faust takes half a second to import
 
-            streams.append(KafkaSource(topic, self._settings, store, f"{group}-{topic.name}").batches(stop))
+            streams.append(KafkaSource(topics, self._settings, cast("SharedPositions", store), group).batches(stop))
         for address in self._sockets:
             from polar_stream.feeds.jetstream import Jetstream
 
             streams.append(Jetstream(address, self._settings, store, self._forwarding).batches(stop))
         return streams
+
+    @property
+    def connections(self) -> list[str]:
+        """The `source` of the batches of each server."""
+        return [*map(names, self._clusters.values()), *map(str, self._sockets)]
 
     def _add_file(self, name: str) -> None:
         check_file(name)

@@ -1,6 +1,7 @@
 """The address of a Kafka topic."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from polar_stream.errors import PolarError
@@ -19,7 +20,11 @@ class Topic:
         match = _URL.fullmatch(url)
         if not match:  # the address is not repeated, since it may hold a password
             raise PolarError("a Kafka address is written kafka://HOST:PORT/TOPIC, with commas between several brokers")
-        return cls(tuple(filter(None, match[1].split(","))), match[2])
+        return cls(tuple(sorted(filter(None, match[1].split(",")))), match[2])
 
     def __str__(self) -> str:
         return f"{SCHEME}{','.join(self.brokers)}/{self.name}"
+
+
+def names(topics: Iterable[Topic]) -> str:
+    return " ".join(sorted(map(str, topics)))

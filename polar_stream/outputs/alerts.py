@@ -2,7 +2,8 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from typing import Literal, NotRequired, TypedDict
+from pathlib import Path
+from typing import Final, Literal, NotRequired, TypedDict
 
 from polar_stream.detection.alert import Alert, Verdict
 from polar_stream.detection.track import Evidence
@@ -13,6 +14,7 @@ from polar_stream.settings import Settings
 from polar_stream.store.store import Store
 
 TOP_EVIDENCE = 3
+SCHEMA: Final = 1  # of alert.schema.json; raised when a field goes or changes its meaning
 
 
 class OnsetLine(TypedDict):
@@ -31,6 +33,8 @@ class EvidenceLine(TypedDict):
 
 
 class AlertLine(TypedDict):
+    type: Literal["alert"]
+    schema: int
     id: str
     author: str  # the token, or the account id when revealing
     token: str
@@ -55,6 +59,10 @@ class Describer:
         self._store = store
         self._settings = settings
         self._encoder = encoder  # only evidence needs the models
+        self.reveal = settings.reveal
+
+    def revealing(self, reveal: bool) -> "Describer":
+        return Describer(self._store, self._settings.model_copy(update={"reveal": reveal}), self._encoder)
 
     def stored(
         self, axis: str | None = None, status: str | None = None, token: str | None = None
@@ -63,9 +71,12 @@ class Describer:
             yield from map(self.line, transaction.alerts.find(axis, status, token))
 
     def line(self, alert: Alert, evidence: int = TOP_EVIDENCE) -> AlertLine:
-        state, reveal = self._settings.state, self._settings.reveal
-        explain = ["polar-stream", "explain", alert.id, "--reveal", "--state", str(self._store.folder.absolute())]
+        state, reveal = self._settings.state, self.reveal
+        place = str(state.absolute() if isinstance(state, Path) else state)
+        explain = ["polar-stream", "explain", alert.id, "--reveal", "--state", place]
         line = AlertLine(
+            type="alert",
+            schema=SCHEMA,
             id=alert.id,
             author=alert.account if reveal else alert.token,
             token=alert.token,

@@ -1,28 +1,75 @@
-"""Where `watch` writes alerts: standard output, or the end of a file."""
+"""From the values of --alerts to sinks."""
 
-import json
-import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+import re
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
 
 from polar_stream.errors import PolarError
-from polar_stream.outputs.alerts import AlertLine
+from polar_stream.feeds.topic import SCHEME
+from polar_stream.outputs.local_sinks import File, Stdout
+from polar_stream.outputs.sink import Sink
+from polar_stream.settings import Settings
+
+OFF = "off"
+_ALERTMANAGER = "alertmanager+"
+_FORMS = "-, a file, kafka://HOST:PORT/TOPIC, a webhook's http(s):// address, alertmanager+http(s)://HOST:PORT, or off"
+_FILE_OPTIONS = re.compile(r"(.*?)(?:#((?:reveal|per_minute|name)\b[^#/]*))?", re.DOTALL)  # a path may have a #
 
 
-@contextmanager
-def open_sink(name: str) -> Iterator[Callable[[AlertLine], None]]:
-    """One JSON line an alert, in ASCII, and out of the process before the call returns."""
-    if name in ("-", "stdout"):
-        yield lambda alert: print(json.dumps(alert), file=sys.stdout, flush=True)
-        return
-    if "://" in name:
-        raise PolarError("alerts go to standard output (-) or to a file, not to an address")
-    with open(name, "a", opener=partial(os.open, mode=0o600)) as file:
+class _Options(msgspec.Struct, forbid_unknown_fields=True):
+    reveal: bool | None = None
+    per_minute: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    name: Annotated[str, msgspec.Meta(pattern=r"^[\w.-]{1,64}$")] | None = None
 
-        def append(alert: AlertLine) -> None:
-            print(json.dumps(alert), file=file, flush=True)
-            os.fsync(file.fileno())
 
-        yield append
+def open_sinks(settings: Settings) -> list[Sink]:
+    """Nothing is sent or connected yet."""
+    if OFF in settings.alerts:
+        if len(settings.alerts) > 1:
+            raise PolarError("--alerts off goes with no other sink")
+        return []
+    return [_open(given, settings) for given in settings.alerts]
+
+
+def _open(given: str, settings: Settings) -> Sink:
+    target, options = _split(given)
+    sink = _sink(target, settings)
+    if options.per_minute and sink.renew_seconds:
+        raise PolarError("Alertmanager groups alerts itself, so it takes no per_minute")
+    # --reveal is for the person at this host. Account ids leave it only for a sink that asks for them.
+    sink.reveal = settings.reveal and "://" not in target if options.reveal is None else options.reveal
+    sink.per_minute = sink.per_minute if options.per_minute is None else options.per_minute
+    sink.name = options.name or sink.name
+    return sink
+
+
+def _split(given: str) -> tuple[str, _Options]:
+    match = None if "://" in given else _FILE_OPTIONS.fullmatch(given)
+    target, text = match.groups("") if match else given.partition("#")[::2]
+    pairs = (option.partition("=") for option in text.split("&") if option)
+    try:
+        return target, msgspec.convert({key: value or "true" for key, _, value in pairs}, _Options, strict=False)
+    except msgspec.ValidationError:  # what follows the # may be the rest of a password
+        raise PolarError(
+            "a sink's options are written SINK#reveal&per_minute=NUMBER&name=WORD, each optional"
+        ) from None
+
+
+def _sink(target: str, settings: Settings) -> Sink:
+    if target in ("-", "stdout"):
+        return Stdout()
+    if target.startswith(SCHEME):
+        from polar_stream.outputs.kafka_sink import KafkaSink
+
+        return KafkaSink(target, settings.kafka)
+    if target.startswith(("http://", "https://", _ALERTMANAGER)):
+        from polar_stream.outputs.http_sinks import Alertmanager, Webhook, signing_key
+
+        if target.startswith(_ALERTMANAGER):
+            return Alertmanager(target.removeprefix(_ALERTMANAGER))
+        return Webhook(target, signing_key(settings))
+    if "://" in target or not target.strip():
+        raise PolarError(f"a sink is {_FORMS}")
+    return File(Path(target).expanduser())

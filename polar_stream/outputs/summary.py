@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from polar_stream.detection.alert import Alert
 from polar_stream.feeds.post import Record, Skipped, Unreadable
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,11 @@ class Summary:
                     log.warning("dead letter at %s: %s", record.place, record.content.reason)
             else:
                 self.scored += 1
+
+    def add_alerts(self, alerts: Iterable[Alert]) -> None:
+        for alert in alerts:
+            self.raised += alert.status == "firing"
+            self.resolved += alert.status == "resolved"
 
     def counts(self) -> str:
         reasons = ", ".join(f"{reason} {count}" for reason, count in self.skipped.most_common())

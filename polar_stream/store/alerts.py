@@ -1,59 +1,91 @@
-"""Alerts, and the outbox of their changes that no sink has taken yet."""
+"""Alerts, and the outbox of their changes that some sink has not taken yet."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 import msgspec
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, Select, func, select
 
 from polar_stream.detection.alert import Alert
 from polar_stream.errors import PolarError
+from polar_stream.store.counts import Counts
 from polar_stream.store.schema import alerts, outbox
 from polar_stream.store.secret import Secret
+from polar_stream.store.sql import among
+
+_PAGE = 200
 
 
 class Alerts:
-    def __init__(self, connection: Connection, secret: Secret) -> None:
+    def __init__(self, connection: Connection, secret: Secret, counts: Counts) -> None:
         self._connection = connection
         self._secret = secret
+        self._counts = counts
+        self.muted = False  # whether changes bypass the outbox, to be told in a digest later
+        self.announced: list[Alert] = []
 
     def announce(self, alert: Alert) -> None:
         """Store a new or resolved alert and queue it for delivery. A resolved one keeps what it was raised for."""
-        self._connection.execute(outbox.insert().values(sealed=self._seal(alert)))
+        self.announced.append(alert)
+        row = {"token": alert.token, "sealed": self._secret.seal_value(alert)}
+        if self.muted:
+            self._counts.add("muted")
+        else:
+            self._connection.execute(outbox.insert(), row)
         if alert.status == "firing":
-            row = {"id": alert.id, "token": alert.token, "axis": alert.axis, "status": alert.status}
-            self._connection.execute(alerts.insert().values(**row, sealed=self._seal(alert)))
+            row |= {"id": alert.id, "axis": alert.axis, "status": alert.status}
+            self._connection.execute(alerts.insert(), row | {"muted": self.muted})
         else:
             self.update(msgspec.structs.replace(self.get(alert.id), status=alert.status, verdict=alert.verdict))
 
     def update(self, alert: Alert) -> None:
-        values = {"status": alert.status, "sealed": self._seal(alert)}
+        values = {"status": alert.status, "sealed": self._secret.seal_value(alert)}
         self._connection.execute(alerts.update().where(alerts.c.id == alert.id).values(values))
 
     def get(self, id: str) -> Alert:
-        sealed = self._connection.scalar(select(alerts.c.sealed).where(alerts.c.id == id))
+        sealed = self._connection.scalar(select(alerts.c.sealed).where(alerts.c.id == ascii(id)[1:-1]))
         if sealed is None:
             raise PolarError(f"the store has no alert {id!r}; `polar-stream alerts` lists them")
-        return self._unseal(sealed)
+        return self._secret.unseal_value(sealed, Alert)
 
     def find(self, axis: str | None = None, status: str | None = None, token: str | None = None) -> Iterator[Alert]:
         """Oldest first."""
         wanted = {name: value for name, value in {"axis": axis, "status": status, "token": token}.items() if value}
-        query = select(alerts.c.sealed).filter_by(**wanted).order_by(alerts.c.number)
-        return map(self._unseal, self._connection.scalars(query))
+        query = alerts.select().filter_by(**wanted)
+        return (alert for _, alert in self._paged(query, 0))
+
+    def told(self, after: int) -> Iterator[tuple[int, Alert]]:
+        """The open alerts past that number which went through the outbox."""
+        return self._paged(alerts.select().filter_by(status="firing", muted=False), after)
 
     def open_by_axis(self) -> dict[str, int]:
         query = select(alerts.c.axis, func.count()).where(alerts.c.status == "firing").group_by(alerts.c.axis)
         return {row[0]: row[1] for row in self._connection.execute(query)}
 
-    def next_undelivered(self) -> tuple[int, Alert] | None:
-        row = self._connection.execute(outbox.select().order_by(outbox.c.number).limit(1)).first()
-        return None if row is None else (row.number, self._unseal(row.sealed))
+    def queued(self, after: int) -> Iterator[tuple[int, Alert]]:
+        """The outbox past that number. Writers take turns, so numbers are committed in their order."""
+        return self._paged(outbox.select(), after)
 
-    def mark_delivered(self, number: int) -> None:
-        self._connection.execute(outbox.delete().where(outbox.c.number == number))
+    def last_queued(self) -> int:
+        return self._connection.scalar(select(func.max(outbox.c.number))) or 0
 
-    def _seal(self, alert: Alert) -> bytes:
-        return self._secret.seal(msgspec.msgpack.encode(alert))
+    def count_queued(self, after: int) -> int:
+        query = select(func.count()).select_from(outbox).where(outbox.c.number > after)
+        return self._connection.execute(query).scalar_one()
 
-    def _unseal(self, sealed: bytes) -> Alert:
-        return msgspec.msgpack.decode(self._secret.unseal(sealed), type=Alert)
+    def drop_evidence(self, posts: Mapping[str, Collection[int]]) -> None:
+        """Take these posts, by token and number, out of the alerts and the outbox."""
+        for table in (alerts, outbox):
+            for number, alert in self._paged(table.select().where(among(self._connection, table.c.token, posts)), 0):
+                alert.evidence = [hit for hit in alert.evidence if hit.post not in posts[alert.token]]
+                change = table.update().where(table.c.number == number)
+                self._connection.execute(change.values(sealed=self._secret.seal_value(alert)))
+
+    def remove(self, tokens: Collection[str]) -> int:
+        self._connection.execute(outbox.delete().where(among(self._connection, outbox.c.token, tokens)))
+        return self._connection.execute(alerts.delete().where(among(self._connection, alerts.c.token, tokens))).rowcount
+
+    def _paged(self, query: Select, after: int) -> Iterator[tuple[int, Alert]]:
+        number = query.selected_columns.number
+        while rows := self._connection.execute(query.where(number > after).order_by(number).limit(_PAGE)).all():
+            yield from ((row.number, self._secret.unseal_value(row.sealed, Alert)) for row in rows)
+            after = rows[-1].number

@@ -2,42 +2,79 @@
 
 from collections.abc import Iterable, Iterator
 
-import msgspec
-from sqlalchemy import Connection, bindparam, func, select
+from sqlalchemy import Connection, bindparam, select
 
 from polar_stream.detection.author import Author
+from polar_stream.feeds.post import Post
+from polar_stream.store import clock
+from polar_stream.store.counts import Counts
+from polar_stream.store.packing import pack, unpack
 from polar_stream.store.schema import authors
 from polar_stream.store.secret import Secret
+from polar_stream.store.sql import among, upsert
+from polar_stream.store.tombstones import Forgotten
 
 PAGE = 1000
-_decode = msgspec.msgpack.Decoder(Author).decode
 
 
 class Authors:
-    def __init__(self, connection: Connection, secret: Secret) -> None:
+    def __init__(self, connection: Connection, secret: Secret, counts: Counts) -> None:
         self._connection = connection
         self._secret = secret
-        self._stored: dict[str, Author] = {}
-        self._new: dict[str, Author] = {}
+        self._counts = counts
+        self._held: dict[str, Author] = {}
+        self._active: set[str] = set()
 
     def get(self, token: str) -> Author:
         """An author who is known to exist. Changes to them are saved when the transaction ends."""
-        self._fetch([token])
-        return self._stored.get(token) or self._new[token]
+        return self.find([token])[token]
+
+    def find(self, tokens: Iterable[str]) -> dict[str, Author]:
+        """Like `get`, for those of the tokens that exist."""
+        tokens = list(tokens)
+        if missing := [token for token in tokens if token not in self._held]:
+            query = select(authors.c.sealed).where(among(self._connection, authors.c.token, missing))
+            self._held |= {author.token: author for author in map(self._unseal, self._connection.scalars(query))}
+        return {token: self._held[token] for token in tokens if token in self._held}
 
     def token_of(self, author: str) -> str:
         """From an account id, or from what is the token of a stored author already."""
         known = self._connection.scalar(select(authors.c.token).where(authors.c.token == ascii(author)[1:-1]))
         return known or self._secret.token(author)
 
-    def of_accounts(self, accounts: Iterable[str], width: int) -> dict[str, Author]:
-        """Like `get`, by account id, making the authors who are new."""
-        tokens = {account: self._secret.token(account) for account in dict.fromkeys(accounts)}
-        self._fetch(tokens.values())
-        for account, token in tokens.items():
-            if token not in self._stored and token not in self._new:
-                self._new[token] = Author.new(token, account, width)
-        return {account: self.get(token) for account, token in tokens.items()}
+    def of_posts(self, posts: list[Post], width: int, forgotten: Forgotten) -> dict[str, Author]:
+        """Like `get`, by account id, making the authors who are new. All of them count as active today."""
+        tokens = {account: self._secret.token(account) for account in dict.fromkeys(post.author for post in posts)}
+        found = self.find(tokens.values())
+        self.add(
+            Author.new(token, account, width, forgotten.lives(account))
+            for account, token in tokens.items()
+            if token not in found
+        )
+        self._active.update(tokens.values())
+        by_account = {account: self._held[token] for account, token in tokens.items()}
+        for post in posts:
+            if post.time is not None:
+                author = by_account[post.author]
+                author.newest = max(post.time, author.newest or post.time)
+        return by_account
+
+    def add(self, new: Iterable[Author]) -> None:
+        for author in new:
+            self._held[author.token] = author
+            self._active.add(author.token)
+            self._counts.add("authors")
+
+    def remove(self, tokens: Iterable[str]) -> None:
+        tokens = list(tokens)
+        for token in tokens:
+            self._held.pop(token, None)
+        deleted = self._connection.execute(authors.delete().where(among(self._connection, authors.c.token, tokens)))
+        self._counts.add("authors", -deleted.rowcount)
+
+    def idle(self, before: int, most: int) -> list[str]:
+        """The tokens of authors who have had no record since before that day."""
+        return list(self._connection.scalars(select(authors.c.token).where(authors.c.day < before).limit(most)))
 
     def pages(self) -> Iterator[list[Author]]:
         """All authors in the order of their tokens. Changes are not saved unless passed to `save`."""
@@ -48,24 +85,21 @@ class Authors:
             after = found[-1].token
 
     def count(self) -> int:
-        return self._connection.execute(select(func.count()).select_from(authors)).scalar_one()
+        return self._counts.all()["authors"]
 
     def save(self, changed: Iterable[Author]) -> None:
         if rows := [{"key": author.token, "sealed": self._seal(author)} for author in changed]:
             self._connection.execute(authors.update().where(authors.c.token == bindparam("key")), rows)
 
     def flush(self) -> None:
-        self.save(self._stored.values())
-        if rows := [{"token": author.token, "sealed": self._seal(author)} for author in self._new.values()]:
-            self._connection.execute(authors.insert(), rows)
-
-    def _fetch(self, tokens: Iterable[str]) -> None:
-        if missing := [token for token in tokens if token not in self._stored and token not in self._new]:
-            found = self._connection.scalars(select(authors.c.sealed).where(authors.c.token.in_(missing)))
-            self._stored |= {author.token: author for author in map(self._unseal, found)}
+        held, day = self._held, clock.today()
+        self.save(author for token, author in held.items() if token not in self._active)
+        active = [author for token, author in held.items() if token in self._active]
+        upsert(self._connection, authors, [{"token": a.token, "day": day, "sealed": self._seal(a)} for a in active])
+        self._held, self._active = {}, set()
 
     def _seal(self, author: Author) -> bytes:
-        return self._secret.seal(msgspec.msgpack.encode(author))
+        return self._secret.seal(pack(author))
 
     def _unseal(self, sealed: bytes) -> Author:
-        return _decode(self._secret.unseal(sealed))
+        return unpack(self._secret.unseal(sealed))

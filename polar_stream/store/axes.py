@@ -12,6 +12,7 @@ from polar_stream.axes.reference import Reference
 from polar_stream.detection.detector import Arrivals, Standing, Watched
 from polar_stream.errors import PolarError
 from polar_stream.store.schema import axes, reference, standings, store
+from polar_stream.store.sql import upsert
 
 T = TypeVar("T")
 
@@ -39,9 +40,12 @@ class Axes:
         return msgspec.json.decode(self._connection.execute(select(store.c.arrivals)).scalar_one(), type=Arrivals)
 
     @property
+    def reference_version(self) -> int:
+        return self._connection.execute(select(reference.c.version)).scalar_one()
+
+    @property
     def reference(self) -> Reference:
-        version = self._connection.execute(select(reference.c.version)).scalar_one()
-        return self._definition("reference", version, select(reference.c.definition), Reference)
+        return self._definition("reference", self.reference_version, select(reference.c.definition), Reference)
 
     def named(self, name: str) -> Watched:
         for watched in self.watched:
@@ -73,9 +77,8 @@ class Axes:
         )
 
     def flush(self) -> None:
-        for watched in vars(self).get("watched", ()):
-            standing = msgspec.json.encode(watched.standing)
-            self._connection.execute(standings.update().where(standings.c.axis == watched.id).values(standing=standing))
+        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.standing)} for w in vars(self).get("watched", ())]
+        upsert(self._connection, standings, rows)
         if "arrivals" in vars(self):
             self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))
 

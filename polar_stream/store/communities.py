@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 from polar_stream.feeds.post import Post
 from polar_stream.store.schema import communities
 from polar_stream.store.secret import Secret
+from polar_stream.store.sql import among, upsert
 
 
 class Community(msgspec.Struct, array_like=True):
@@ -39,20 +40,16 @@ class Communities:
                 community = found[post.community]
                 community.posts += 1
                 community.vector[:] += (vector - community.vector) / community.posts
-        rows = [
-            {"key": self._key(name), "sealed": self._secret.seal(msgspec.msgpack.encode(community))}
-            for name, community in found.items()
-        ]
-        self._connection.execute(communities.delete().where(communities.c.key.in_([row["key"] for row in rows])))
-        self._connection.execute(communities.insert().returning(communities.c.key), rows)
+        rows = [{"key": self._key(name), "sealed": self._secret.seal_value(value)} for name, value in found.items()]
+        upsert(self._connection, communities, rows)
 
     def find(self, names: Iterable[str] | None = None) -> Iterator[Community]:
         """The named ones that exist, or all."""
         query = select(communities.c.sealed)
         if names is not None:
-            query = query.where(communities.c.key.in_([*map(self._key, names)]))
+            query = query.where(among(self._connection, communities.c.key, map(self._key, names)))
         for sealed in self._connection.scalars(query):
-            yield msgspec.msgpack.decode(self._secret.unseal(sealed), type=Community)
+            yield self._secret.unseal_value(sealed, Community)
 
     def _key(self, name: str) -> int:
-        return self._secret.record_key(ascii(("community", name)).encode())
+        return self._secret.key("community", name)

@@ -1,16 +1,39 @@
-"""The tables. A `sealed` column is encrypted with the secret; no other holds an account id or a post's words."""
+"""The tables. A `sealed` column is encrypted with the secret; no other holds an account id or a post's words.
 
-from sqlalchemy import BigInteger, Column, Float, Integer, LargeBinary, MetaData, Table, Text
+A `key` is a keyed hash, and a `day` is the `clock.today()` from which a row's expiry is counted.
+"""
+
+from sqlalchemy import DDL, BigInteger, Boolean, Column, Float, Integer, LargeBinary, MetaData, Table, Text, event
 
 metadata = MetaData()
 _Serial = BigInteger().with_variant(Integer, "sqlite")  # SQLite makes the row id of exactly INTEGER
+_Token = Text().with_variant(Text(collation="C"), "postgresql")  # sorted as Python sorts them
+
+
+def _key() -> Column:
+    return Column("key", _Serial, primary_key=True, autoincrement=False)
+
+
+def _day() -> Column:
+    return Column("day", Integer, nullable=False, index=True)
+
+
+def _sealed() -> Column:
+    return Column("sealed", LargeBinary, nullable=False)
+
+
+def _token() -> Column:
+    return Column("token", _Token, nullable=False, index=True)
+
 
 store = Table(  # one row
     "store",
     metadata,
     Column("format", Integer, nullable=False),
+    Column("id", Text, nullable=False),  # random, so that two stores with one secret form two consumer groups
     Column("secret_check", Text, nullable=False),
     Column("setup", LargeBinary, nullable=False),
+    Column("retention", LargeBinary, nullable=False),
     Column("arrivals", LargeBinary, nullable=False),
 )
 reference = Table(  # one row
@@ -31,51 +54,61 @@ axes = Table(
 standings = Table(  # apart from the axes, whose large rows would be written anew with every batch
     "standings",
     metadata,
-    Column("axis", Integer, primary_key=True),
+    Column("axis", Integer, primary_key=True, autoincrement=False),
     Column("standing", LargeBinary, nullable=False),
 )
-authors = Table(
-    "authors",
+counts = Table("counts", metadata, Column("name", Text, primary_key=True), Column("total", BigInteger, nullable=False))
+authors = Table("authors", metadata, Column("token", _Token, primary_key=True), _day(), _sealed())
+communities = Table("communities", metadata, _key(), _sealed())
+seen = Table("seen", metadata, _key(), _day())
+forgotten = Table("forgotten", metadata, _key(), _sealed())
+excerpts = Table(  # where a post's words are kept as evidence
+    "excerpts",
     metadata,
-    Column("token", Text, primary_key=True),
-    Column("sealed", LargeBinary, nullable=False),
+    Column("token", _Token, primary_key=True),
+    Column("post", BigInteger, primary_key=True),  # its number among the author's
+    Column("key", BigInteger, index=True),  # of the post's id
+    _day(),
 )
-communities = Table(
-    "communities",
-    metadata,
-    Column("key", _Serial, primary_key=True, autoincrement=False),
-    Column("sealed", LargeBinary, nullable=False),
-)
-seen = Table("seen", metadata, Column("key", _Serial, primary_key=True, autoincrement=False))
 positions = Table(
     "positions",
     metadata,
     Column("partition", Text, primary_key=True),
     Column("offset", BigInteger, nullable=False),  # the next one to read
+    Column("end", BigInteger),  # of the log, when a worker last asked
+    Column("updated", Float, nullable=False),
 )
 alerts = Table(
     "alerts",
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    Column("token", Text, nullable=False, index=True),
+    _token(),
     Column("axis", Text, nullable=False),
-    Column("status", Text, nullable=False),
-    Column("sealed", LargeBinary, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("muted", Boolean, nullable=False),  # raised while sinks were off
+    _sealed(),
 )
 outbox = Table(
-    "outbox",
-    metadata,
-    Column("number", _Serial, primary_key=True),
-    Column("sealed", LargeBinary, nullable=False),
-    sqlite_autoincrement=True,
+    "outbox", metadata, Column("number", _Serial, primary_key=True), _token(), _sealed(), sqlite_autoincrement=True
 )
-dead_letters = Table(
-    "dead_letters",
+sinks = Table(
+    "sinks",
     metadata,
-    Column("number", _Serial, primary_key=True),
-    Column("received", Float, nullable=False),
-    Column("place", Text, nullable=False),
-    Column("reason", Text, nullable=False),
-    Column("sealed", LargeBinary, nullable=False),
+    Column("name", Text, primary_key=True),
+    Column("progress", LargeBinary, nullable=False),
+    Column("day", Integer, nullable=False),
 )
+dead_letters = Table("dead_letters", metadata, Column("number", _Serial, primary_key=True), _day(), _sealed())
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("release", Text, nullable=False),
+    Column("updated", Float, nullable=False),
+)
+
+# Sealed bytes do not compress, and a row that is kept in its page is read and written in one piece.
+for _table in (authors, communities):
+    _in_place = DDL("ALTER TABLE %(table)s ALTER sealed SET STORAGE EXTERNAL, SET (toast_tuple_target = 8160)")
+    event.listen(_table, "after_create", _in_place.execute_if(dialect="postgresql"))

@@ -4,13 +4,19 @@ import hmac
 import os
 import secrets
 from pathlib import Path
+from typing import TypeVar
 
+import msgspec
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from filelock import FileLock
 
 from polar_stream.errors import PolarError
 
+MIN_CHARACTERS = 32
 _NONCE = 12
+
+T = TypeVar("T")
 
 
 class Secret:
@@ -18,15 +24,21 @@ class Secret:
         self._key = key
         self._cipher = AESGCM(self._digest(b"seal", b""))
         self.check = self._digest(b"check", b"").hex()
+        self.webhook_key = self._digest(b"webhook", b"")
+
+    @classmethod
+    def parse(cls, text: str, problem: str) -> "Secret":
+        if len(text := text.strip()) < MIN_CHARACTERS:
+            raise PolarError(problem)
+        return cls(text.encode(errors="backslashreplace"))
 
     @classmethod
     def load(cls, path: Path) -> "Secret":
         try:
-            return cls(bytes.fromhex(path.read_text()))
+            text = path.read_text(errors="replace")
         except FileNotFoundError:
             raise PolarError(f"{path} is missing, and the store cannot be read without it: restore it") from None
-        except ValueError:
-            raise PolarError(f"{path} is damaged: restore it") from None
+        return cls.parse(text, f"{path} is damaged, or has under {MIN_CHARACTERS} characters: restore it")
 
     @staticmethod
     def create(path: Path) -> None:
@@ -47,12 +59,24 @@ class Secret:
     def record_key(self, identity: bytes) -> int:
         return int.from_bytes(self._digest(b"record", identity)[:8], signed=True)
 
+    def key(self, *parts: object) -> int:
+        return self.record_key(ascii(parts).encode())
+
+    def seal_value(self, value: object) -> bytes:
+        return self.seal(msgspec.msgpack.encode(value))
+
+    def unseal_value(self, sealed: bytes, kind: type[T]) -> T:
+        return msgspec.msgpack.decode(self.unseal(sealed), type=kind)
+
     def seal(self, plain: bytes) -> bytes:
         nonce = os.urandom(_NONCE)
         return nonce + self._cipher.encrypt(nonce, plain, None)
 
     def unseal(self, sealed: bytes) -> bytes:
-        return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None)
+        try:
+            return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None)
+        except InvalidTag:
+            raise PolarError("a row of the store is damaged, or was sealed with another secret: restore it") from None
 
     def _digest(self, purpose: bytes, data: bytes) -> bytes:
         return hmac.digest(self._key, purpose + b"\0" + data, "sha256")

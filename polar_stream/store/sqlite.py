@@ -1,34 +1,48 @@
 """SQLite, set up for one writer at a time and readers beside it."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy.exc import DBAPIError
 
-LOCK_SECONDS = 120
+LOCK_SECONDS = 600  # `calibrate` rewrites every author in one transaction
 
 
-def connect(path: Path) -> Engine:
-    with FileLock(path.with_suffix(".lock"), mode=0o600):  # SQLite does not wait its turn to change the journal mode
-        if not path.exists():
-            path.touch(0o600)  # the journal files take their mode from this one
-        engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": LOCK_SECONDS, "isolation_level": None},
-            hide_parameters=True,
-        )
-        event.listen(engine, "connect", _configure)
-        event.listen(engine, "begin", _begin)
-        engine.connect().close()
-    return engine
+class Sqlite:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        # SQLite does not wait its turn to change the journal mode.
+        with FileLock(path.with_suffix(".lock"), mode=0o600):
+            if not path.exists():
+                path.touch(0o600)  # the journal files take their mode from this one
+            self.engine: Engine = create_engine(
+                URL.create("sqlite", database=str(path)),
+                connect_args={"timeout": LOCK_SECONDS, "isolation_level": None},
+                hide_parameters=True,
+                max_overflow=-1,
+            )
+            event.listen(self.engine, "connect", _configure)
+            self.engine.connect().close()
+
+    def begin(self, connection: Connection, write: bool) -> None:
+        # A writer locks at once: a lock upgraded halfway fails without waiting.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+
+    def may_pass(self, error: DBAPIError) -> bool:
+        return False
+
+    def scrub(self, seconds: float) -> bool:
+        """Empty the write-ahead log, which holds old versions of pages. False if a reader needed it for that long."""
+        try:
+            with closing(sqlite3.connect(self._path, timeout=seconds)) as connection:
+                return not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        except sqlite3.OperationalError:
+            return False
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL"):
+    for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
         connection.execute(f"PRAGMA {pragma}")
-
-
-def _begin(connection: Connection) -> None:
-    # A writer locks at once: a lock upgraded halfway fails without waiting.
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if connection.get_execution_options().get("write") else "BEGIN")

@@ -1,68 +1,92 @@
-"""Open a state folder, and run transactions on it."""
+"""Open a state folder or a database, and run transactions on it."""
 
-from collections.abc import Iterator, Sequence
+import logging
+import secrets
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from sqlalchemy import Connection, inspect, select
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy.exc import DBAPIError
+from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
 from polar_stream import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
-from polar_stream.detection.alert import Alert
 from polar_stream.detection.detector import Arrivals
 from polar_stream.errors import PolarError
 from polar_stream.settings import Settings
-from polar_stream.store import migrations, schema, sqlite
-from polar_stream.store.secret import Secret
+from polar_stream.store import migrations, schema
+from polar_stream.store.address import Database
+from polar_stream.store.expiry import Retention
+from polar_stream.store.secret import MIN_CHARACTERS, Secret
 from polar_stream.store.setup import Setup
+from polar_stream.store.sqlite import Sqlite
 from polar_stream.store.transaction import Transaction
 
+if TYPE_CHECKING:
+    from polar_stream.store.postgres import Postgres
+
+log = logging.getLogger(__name__)
+
 DATABASE, SECRET = "store.db", "secret"
+T = TypeVar("T")
+
+
+class Unreachable(PolarError):
+    """The database did not answer. Whether a commit that was under way took effect is not known."""
 
 
 class Store:
-    """`setup` is None until `initialise` has run on this folder."""
+    """`setup` is None until `initialise` has run here. `settings` may give the secret and the timeouts."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        try:
-            folder.mkdir(0o700, parents=True, exist_ok=True)
-            if not (folder / DATABASE).exists():
-                Secret.create(folder / SECRET)
-            self.secret = Secret.load(folder / SECRET)
-            self._engine = sqlite.connect(folder / DATABASE)
-        except (OSError, DatabaseError) as error:
-            raise PolarError(f"cannot use {folder} as the state folder: {getattr(error, 'orig', error)}") from error
+    def __init__(self, state: Path | Database, settings: Settings | None = None) -> None:
+        self.state, self.id = state, ""
+        settings = settings or Settings()
+        self._patience = settings.retry_seconds
+        self._backend: Sqlite | Postgres
+        if isinstance(state, Database):
+            from polar_stream.store import postgres  # psycopg is slow to import
+
+            self.secret, self._secret_place = _secret(settings, None)
+            self._backend = postgres.Postgres(state, settings.frozen_seconds)
+        else:
+            try:
+                state.mkdir(0o700, parents=True, exist_ok=True)
+                self.secret, self._secret_place = _secret(settings, state)
+                self._backend = Sqlite(state / DATABASE)
+            except (OSError, DBAPIError) as error:
+                raise PolarError(f"cannot use {state} as the state folder: {getattr(error, 'orig', error)}") from error
         self._decoded: dict[Any, Any] = {}
         self.setup = self._open()
 
     @classmethod
     def open(cls, settings: Settings) -> "Store":
         assert settings.state
-        return cls(settings.state)
+        return cls(settings.state, settings)
 
     @classmethod
     def existing(cls, settings: Settings) -> "Store":
-        if (folder := settings.state) is None:
-            raise PolarError("no store was named: give --state, the folder that `watch` was given")
-        if not (folder / DATABASE).exists() or (store := cls(folder)).setup is None:
-            raise PolarError(f"{folder} holds no store; `polar-stream watch SOURCE --state {folder}` makes one")
+        if (state := settings.state) is None:
+            raise PolarError("no store was named: give --state, the folder or database that `watch` was given")
+        if (isinstance(state, Path) and not (state / DATABASE).exists()) or not (store := cls.open(settings)).setup:
+            raise PolarError(f"{state} holds no store; `polar-stream watch SOURCE --state {state}` makes one")
         return store
 
     def initialise(self, setup: Setup, reference: Reference, axes: Sequence[Axis]) -> None:
         """Does nothing if another process got there first."""
         with self._connection(write=True) as connection:
             if not _is_initialised(connection):
-                schema.metadata.create_all(connection)
+                schema.metadata.create_all(connection, checkfirst=False)  # another program's table is an error
                 connection.execute(
                     schema.store.insert().values(
                         format=migrations.current_format(),
+                        id=secrets.token_hex(4),
                         secret_check=self.secret.check,
                         setup=msgspec.json.encode(setup),
+                        retention=msgspec.json.encode(Retention()),
                         arrivals=msgspec.json.encode(Arrivals()),
                     )
                 )
@@ -79,33 +103,55 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """All or nothing. The authors and standings that were fetched are written back as they were left."""
+        """All or nothing, and one at a time. The authors and standings that were fetched are written back."""
         with self._connection(write=True) as connection:
+            if not migrations.is_current(connection):
+                raise PolarError("the store was replaced by one of an earlier format: start again, to upgrade it")
             transaction = Transaction(connection, self.secret, self._decoded)
             yield transaction
             transaction.flush()
 
-    def drain_outbox(self) -> Iterator[Alert]:
-        """Each undelivered alert, oldest first. One is marked delivered when the next is asked for."""
-        while True:
-            with self.read() as transaction:
-                waiting = transaction.alerts.next_undelivered()
-            if waiting is None:
-                return
-            yield waiting[1]
-            with self.write() as transaction:
-                transaction.alerts.mark_delivered(waiting[0])
+    def patiently(self, work: Callable[[Transaction], T], write: bool = True) -> T:
+        """Run a transaction, and again while the database is away. Done twice, `work` must count once."""
+
+        def attempt() -> T:
+            with self.write() if write else self.read() as transaction:
+                return work(transaction)
+
+        try:
+            return attempt()
+        except Unreachable as error:
+            log.warning("%s Trying again for %g s.", error, self._patience)
+        return Retrying(
+            retry=retry_if_exception_type(Unreachable),
+            stop=stop_after_delay(self._patience),
+            wait=wait_random_exponential(0.1, max=2),
+            reraise=True,
+        )(attempt)
 
     def position(self, partition: str) -> int | None:
-        with self.read() as transaction:
-            return transaction.records.position(partition)
+        found = self.patiently(lambda transaction: transaction.positions.all(), write=False).get(partition)
+        return found.offset if found else None
 
     def set_position(self, partition: str, offset: int) -> None:
-        with self.write() as transaction:
-            transaction.records.set_position(partition, offset)
+        self.patiently(lambda transaction: transaction.positions.set({partition: offset}))
+
+    def change_positions(self, choose: Callable[[dict[str, int]], Mapping[str, int]]) -> dict[str, int]:
+        """Set what `choose` makes of all positions, with no other worker between. Returns all as they then are."""
+
+        def change(transaction: Transaction) -> dict[str, int]:
+            offsets = {name: position.offset for name, position in transaction.positions.all().items()}
+            transaction.positions.set(chosen := choose(offsets))
+            return {**offsets, **chosen}
+
+        return self.patiently(change)
+
+    def scrub(self, seconds: float = 0) -> bool:
+        """Clear the files of what was deleted. Returns whether none of it is left."""
+        return self._backend.scrub(seconds)
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
     def _open(self) -> Setup | None:
         with self._connection(write=False) as connection:
@@ -113,19 +159,42 @@ class Store:
                 return None
             current = migrations.is_current(connection)
             if connection.scalar(select(schema.store.c.secret_check)) != self.secret.check:
-                raise PolarError(f"{self.folder / SECRET} is not the secret of this store: restore the right one")
+                raise PolarError(f"{self._secret_place} is not the secret of this store: restore the right one")
         with self._connection(write=not current) as connection:
             if not current:
                 migrations.migrate(connection, self.secret)
-            return msgspec.json.decode(connection.execute(select(schema.store.c.setup)).scalar_one(), type=Setup)
+            self.id, setup = connection.execute(select(schema.store.c.id, schema.store.c.setup)).one()
+            return msgspec.json.decode(setup, type=Setup)
 
     @contextmanager
     def _connection(self, write: bool) -> Iterator[Connection]:
         try:
-            with self._engine.connect().execution_options(write=write) as connection, connection.begin():
+            with self._backend.engine.connect() as connection:
+                self._backend.begin(connection, write)
                 yield connection
-        except DatabaseError as error:
-            raise PolarError(f"the store in {self.folder} failed: {error.orig}. What it committed is kept.") from error
+                connection.commit()
+        except DBAPIError as error:
+            kind = Unreachable if self._backend.may_pass(error) else PolarError
+            cause = str(error.orig).partition("\n")[0]
+            raise kind(f"the store in {self.state} failed: {cause}. What it committed is kept.") from error
+
+
+def _secret(settings: Settings, folder: Path | None) -> tuple[Secret, str]:
+    """The secret, and where it came from."""
+    how = "`openssl rand -hex 32` makes one"
+    if settings.secret:
+        problem = f"the secret needs at least {MIN_CHARACTERS} characters; {how}"
+        return Secret.parse(settings.secret.get_secret_value(), problem), "the setting `secret`"
+    if settings.secret_file:
+        return Secret.load(settings.secret_file), str(settings.secret_file)
+    if folder is None:
+        raise PolarError(
+            "a store in PostgreSQL needs a secret, the same for every worker: set POLAR_STREAM_SECRET or "
+            f"POLAR_STREAM_SECRET_FILE. For a new store, {how}."
+        )
+    if not (folder / DATABASE).exists():
+        Secret.create(folder / SECRET)
+    return Secret.load(folder / SECRET), str(folder / SECRET)
 
 
 def _is_initialised(connection: Connection) -> bool:

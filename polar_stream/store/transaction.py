@@ -1,5 +1,6 @@
 """One transaction's view of the store."""
 
+import hashlib
 from typing import Any
 
 import msgspec
@@ -13,17 +14,33 @@ from polar_stream.store.alerts import Alerts
 from polar_stream.store.authors import Authors
 from polar_stream.store.axes import Axes
 from polar_stream.store.communities import Communities
+from polar_stream.store.counts import Counts
+from polar_stream.store.dead_letters import DeadLetters
+from polar_stream.store.excerpts import Excerpts
+from polar_stream.store.positions import Positions
 from polar_stream.store.records import Records
 from polar_stream.store.secret import Secret
+from polar_stream.store.sinks import Sinks
+from polar_stream.store.tombstones import Tombstones
+from polar_stream.store.workers import Workers
 
 
 class Transaction:
     def __init__(self, connection: Connection, secret: Secret, decoded: dict[Any, Any]) -> None:
-        self.records = Records(connection, secret)
-        self.authors = Authors(connection, secret)
+        self.connection = connection
+        self.secret = secret
+        self.counts = Counts(connection)
+        self.records = Records(connection)
+        self.positions = Positions(connection)
+        self.dead_letters = DeadLetters(connection, secret, self.records)
+        self.authors = Authors(connection, secret, self.counts)
+        self.tombstones = Tombstones(connection, secret)
         self.communities = Communities(connection, secret)
         self.axes = Axes(connection, decoded)
-        self.alerts = Alerts(connection, secret)
+        self.alerts = Alerts(connection, secret, self.counts)
+        self.excerpts = Excerpts(connection, secret, self.authors, self.alerts, self.records)
+        self.sinks = Sinks(connection)
+        self.workers = Workers(connection)
 
     def detector(self, alpha: float) -> Detector:
         """A detector whose state, and whose alerts, are written with this transaction."""
@@ -56,6 +73,7 @@ class Transaction:
     def flush(self) -> None:
         self.authors.flush()
         self.axes.flush()
+        self.counts.flush()
 
     def _close_all(self, axis: str, reason: str) -> None:
         for alert in list(self.alerts.find(axis, "firing")):
@@ -70,7 +88,10 @@ class Transaction:
     def _on_episode(self, author: Author, watched: Watched, begins: bool) -> None:
         if not watched.axis.alerts:
             return
+        id = alert_id(author, watched)
+        if author.life:  # episodes are counted anew, and a receiver would drop an id that it has had
+            id = "al" + hashlib.sha256(f"{id} {author.life}".encode()).hexdigest()[:16]
         if begins:
-            self.alerts.announce(raise_alert(author, watched))
+            self.alerts.announce(msgspec.structs.replace(raise_alert(author, watched), id=id))
         else:
-            self.alerts.announce(self.alerts.get(alert_id(author, watched)).resolved(author, watched, CALMED))
+            self.alerts.announce(self.alerts.get(id).resolved(author, watched, CALMED))

@@ -1,0 +1,111 @@
+"""An operator's commands: status, forget, expire and webhook-secret."""
+
+import json
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from polar_stream.cli.options import with_settings
+from polar_stream.errors import PolarError
+
+if TYPE_CHECKING:
+    from polar_stream.settings import Settings
+    from polar_stream.store.store import Store
+
+log = logging.getLogger(__name__)
+
+_AT_ONCE = 1000  # authors in one transaction
+_SCRUB_SECONDS = 10
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@with_settings("state")
+def status(settings: "Settings", as_json: bool) -> None:
+    """Show a store's counts, positions, lag, outbox, workers and versions."""
+    from polar_stream.outputs.status import as_text, status
+    from polar_stream.store.store import Store
+
+    found = status(Store.existing(settings))
+    print(json.dumps(found) if as_json else as_text(found))
+
+
+@click.command()
+@click.argument("authors", metavar="AUTHOR...", nargs=-1)
+@click.option("--from", "file", type=click.File(encoding="utf-8-sig"), help="More authors, one a line; - is stdin.")
+@with_settings("state")
+def forget(settings: "Settings", authors: tuple[str, ...], file: TextIO | None) -> None:
+    """Erase authors, given by account id or token, with their evidence, alerts and dead letters."""
+    from polar_stream.feeds.records import as_name
+    from polar_stream.store.erasure import forget_named
+    from polar_stream.store.store import Store
+
+    try:
+        names = list(dict.fromkeys(filter(None, (as_name(name, "author") for name in (*authors, *(file or ()))))))
+    except ValueError as error:
+        raise PolarError(f"cannot read the authors: {error}") from None
+    if not names:
+        raise click.UsageError("name at least one AUTHOR, or a file of them with --from")
+    store, erased = Store.existing(settings), []
+    for start in range(0, len(names), _AT_ONCE):
+        with store.write() as transaction:
+            erased.append(forget_named(transaction, names[start : start + _AT_ONCE]))
+            sinks = ", ".join(transaction.sinks.all()) or "none known"
+    unknown = [name for part in erased for name in part.unknown]
+    if unknown:  # by place, since a log is no place for an account id
+        places = {name: str(number) for number, name in enumerate(names, 1)}
+        log.warning("not in the store: number %s of the authors given", ", ".join(map(places.__getitem__, unknown)))
+    alerts, letters = sum(part.alerts for part in erased), sum(part.dead_letters for part in erased)
+    print(f"Forgot {len(names) - len(unknown)} authors, with {alerts} alerts and {letters} dead letters.")
+    print("Out of reach, and yours to clear:")
+    print(f"  what sinks have already taken ({sinks}), and exports")
+    print("  backups of the store: after a restore, forget these authors again")
+    print("  fitted axes, a calibrated reference and communities' mean vectors, which their posts may have shaped")
+    print("  the source files and topics")
+    if remains := _scrub(store):
+        print(f"  {remains}")
+
+
+@click.command()
+@with_settings("state")
+def expire(settings: "Settings") -> None:
+    """Remove what is past its time. A running `watch` does this every minute."""
+    from collections import Counter
+
+    from polar_stream.store.expiry import expire_some, set_retention
+    from polar_stream.store.store import Store
+
+    store, total = Store.existing(settings), Counter[str]()
+    store.patiently(lambda transaction: set_retention(transaction, settings))
+    while expired := store.patiently(expire_some):
+        total += expired
+    print(json.dumps(total))
+    if remains := _scrub(store):
+        log.info("still on disk: %s", remains)
+
+
+@click.command("webhook-secret")
+@with_settings("state")
+def webhook_secret(settings: "Settings") -> None:
+    """Print the key with which a receiver checks a webhook's signature."""
+    import base64
+
+    from polar_stream.outputs.http_sinks import KEY_PREFIX, signing_key
+    from polar_stream.store.store import Store
+
+    key = signing_key(settings) or Store.existing(settings).secret.webhook_key
+    print(KEY_PREFIX + base64.b64encode(key).decode())
+
+
+def _scrub(store: "Store") -> str | None:
+    """Returns what is left of the deleted rows."""
+    if not isinstance(store.state, Path):
+        return "the sealed old rows in PostgreSQL's files, until VACUUM FULL, and in its write-ahead log"
+    if not store.scrub(_SCRUB_SECONDS):
+        return "the sealed old rows in SQLite's files, which a reader is using: run `polar-stream expire` after it"
+    return None
+
+
+COMMANDS = [status, forget, expire, webhook_secret]
