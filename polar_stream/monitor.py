@@ -90,6 +90,8 @@ class Monitor:
                                 on_batch(summary)
                         with self._health.busy("upkeep"):
                             upkeep.step()
+            while not stop.is_set() and upkeep.step():
+                pass
         return summary
 
     def scores(self) -> Iterator[Score]:

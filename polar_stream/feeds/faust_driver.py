@@ -1,6 +1,7 @@
 """Every use of Faust's internals: a consumer that starts from the store's positions and notes the gaps it crosses."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -50,7 +51,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
     """Give `app` a transport whose consumer reads from wherever `start` says."""
 
     class Thread(driver.AIOKafkaConsumerThread):
-        logger = driver.logger  # or Faust would log under our name
+        logger = logging.getLogger("faust.consumer")  # or Faust would log under our name
 
         def _create_worker_consumer(self, transport: Any) -> Any:
             consumer = super()._create_worker_consumer(transport)
@@ -103,7 +104,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             return fetched
 
     class Consumer(driver.Consumer):
-        logger = driver.logger
+        logger = Thread.logger
 
         def _new_consumer_thread(self) -> Thread:
             return Thread(self, loop=self.loop, beacon=self.beacon)

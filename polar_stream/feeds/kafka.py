@@ -18,6 +18,7 @@ from polar_stream.errors import PolarError
 from polar_stream.feeds import faust_driver
 from polar_stream.feeds.faust_driver import Bounds, Partition, Reached
 from polar_stream.feeds.kafka_options import consumer_options
+from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.kafka_start import Log, beginnings, out_of_range
 from polar_stream.feeds.messages import Messages
 from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, IDLE_SECONDS, Advance, Batch, Record
@@ -42,6 +43,7 @@ class KafkaSource:
     def __init__(self, topics: Collection[Topic], settings: Settings, positions: SharedPositions, group: str) -> None:
         self._options, self._security = consumer_options(settings.kafka)
         self._topics = {topic.name: topic for topic in topics}
+        self._first = next(iter(topics))
         self._name = names(topics)
         self._group = self._options.group_id or "-".join([group, *sorted(self._topics)])
         self._positions = positions
@@ -66,7 +68,10 @@ class KafkaSource:
                 self._done.set()
         error = self._error or running.exception()
         if error and not stop.is_set():
-            raise error if isinstance(error, PolarError) else PolarError(f"cannot read {self._name}: {error!r}")
+            if isinstance(error, PolarError):
+                raise error
+            cause = why_unreachable(self._first, self._security) or repr(error)
+            raise PolarError(f"cannot read {self._name}: {cause}")
 
     async def _run(self) -> None:
         app = self._app()
@@ -86,7 +91,7 @@ class KafkaSource:
         session = self._options.session_timeout_ms / 1000
         app = faust.App(
             self._group,
-            broker=[f"kafka://{broker}" for broker in next(iter(self._topics.values())).brokers],
+            broker=[f"kafka://{broker}" for broker in self._first.brokers],
             broker_credentials=faust_driver.credentials(self._security),
             loop=asyncio.get_running_loop(),
             store="memory://",

@@ -12,6 +12,7 @@ from kafka import KafkaProducer
 from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.topic import Topic
 
 T = TypeVar("T", bound=msgspec.Struct)
@@ -126,7 +127,7 @@ def open_producer(topic: Topic, config: Mapping[str, Any]) -> KafkaProducer:
     try:
         return KafkaProducer(**{**_PRODUCER_DEFAULTS, **config, "bootstrap_servers": list(topic.brokers)})
     except (KafkaError, ValueError, TypeError, AssertionError) as error:
-        raise PolarError(f"cannot connect to {topic}: {error}") from error
+        raise PolarError(f"cannot connect to {topic}: {why_unreachable(topic, config) or error}") from error
 
 
 def _named(options: Mapping[str, str]) -> dict[str, str]:

@@ -17,6 +17,7 @@ from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.files import MAX_BAD_START
 from polar_stream.feeds.jetstream_address import SCHEMES
 from polar_stream.feeds.kafka_options import open_producer, producer_config
+from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
 from polar_stream.feeds.sources import Sources
 from polar_stream.feeds.topic import SCHEME, Topic
@@ -67,7 +68,7 @@ def publish(
 class _Sender:
     def __init__(self, topic: Topic, config: Mapping[str, Any]) -> None:
         self._producer = open_producer(topic, config)
-        self._topic = topic
+        self._topic, self._config = topic, config
         self._pending: list[Any] = []
         self._pending_bytes = 0
         self.confirmed = 0
@@ -103,7 +104,8 @@ class _Sender:
         self._producer.close(timeout=15)
 
     def _failure(self, error: KafkaError) -> PolarError:
-        return PolarError(f"{self._topic} failed after confirming {self.confirmed:,} records: {error}")
+        cause = why_unreachable(self._topic, self._config) or error
+        return PolarError(f"{self._topic} failed after confirming {self.confirmed:,} records: {cause}")
 
 
 def _key(record: Record) -> bytes | None:

@@ -72,7 +72,7 @@ class _Courier(Thread):
         assert state.outcome
         cause = str(state.outcome.exception())
         self.failure = self.failure[0] if self.failure else time.monotonic(), cause
-        self._metrics.failures.labels(self.sink.name).inc()
+        self._metrics.count_failure(self.sink.name)
         log.warning("the sink %s failed (%s); trying again in %.1f s", self.sink.name, cause, state.upcoming_sleep)
 
     def _back_off(self, seconds: float) -> None:

@@ -27,7 +27,7 @@ class Delivery:
         self._metrics = metrics
         self._turn_seconds = turn_seconds
         self._muted = muted
-        metrics.failures.labels(sink.name)
+        metrics.add_sink(sink.name)
 
     def turn(self, last: bool = False) -> bool:
         """Send some of what is due. Returns whether any was. In a run's `last` turns, nothing waits for its minute."""
@@ -72,7 +72,8 @@ class Delivery:
 
     def _end_turn(self, transaction: Transaction, progress: Progress) -> None:
         """A worker that took too long has lost its turn, and what it sent is sent again."""
-        if self._progress(transaction).holder == this_worker():
+        stored = self._progress(transaction)
+        if (stored.holder, stored.held_until) == (progress.holder, progress.held_until):
             progress.held_until = 0
             transaction.sinks.save(self.sink.name, progress)
             transaction.sinks.trim()
@@ -118,4 +119,4 @@ class Delivery:
 
     def _send(self, message: Message) -> None:
         self.sink.send(message)
-        self._metrics.delivered.labels(self.sink.name, message["type"]).inc()
+        self._metrics.count_delivered(self.sink.name, message["type"])

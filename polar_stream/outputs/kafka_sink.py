@@ -8,6 +8,7 @@ from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.kafka_options import open_producer, producer_config
+from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.topic import Topic
 from polar_stream.outputs.sink import SEND_SECONDS, Message, Sink
 
@@ -26,7 +27,7 @@ class KafkaSink(Sink):
             self._producer.send(self._topic.name, json.dumps(message).encode(), key.encode()).get(SEND_SECONDS)
         except KafkaError as error:
             self.close()  # or each attempt would leave a copy in its buffer
-            raise PolarError(str(error)) from error
+            raise PolarError(why_unreachable(self._topic, self._config) or str(error)) from error
 
     def close(self) -> None:
         producer, self._producer = self._producer, None

@@ -16,7 +16,7 @@ class Stdout(Sink):
     name = "stdout"
 
     def send(self, message: Message) -> None:
-        if sys.stdout is sys.__stdout__:
+        if sys.stdout and sys.stdout is sys.__stdout__:
             # Past Python's buffer, whose lock a thread that waits on a full pipe would hold at exit.
             _write(sys.stdout.fileno(), _line(message))
         else:

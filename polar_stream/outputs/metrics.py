@@ -22,14 +22,15 @@ from polar_stream.store.transaction import Transaction
 class Metrics:
     def __init__(self, store: Store, health: Health) -> None:
         self._health = health
+        self._sinks: set[str] = set()
         self.registry = CollectorRegistry()
         ours: dict[str, Any] = {"namespace": "polar_stream", "registry": self.registry}
         self._records = Counter("records", "Records read, by what became of them.", ["outcome", "reason"], **ours)
         self._alerts = Counter("alerts", "Alerts raised and resolved.", ["axis", "kind", "status"], **ours)
         self._stages = Histogram("batch_seconds", "Time that a batch spends in a stage.", ["stage"], **ours)
         self._last = Gauge("last_batch_timestamp_seconds", "When the latest batch was committed.", **ours)
-        self.delivered = Counter("delivered", "Alerts and digests that a sink took.", ["sink", "type"], **ours)
-        self.failures = Counter("sink_failures", "Attempts to deliver that failed.", ["sink"], **ours)
+        self._delivered = Counter("delivered", "Alerts and digests that a sink took.", ["sink", "type"], **ours)
+        self._failures = Counter("sink_failures", "Attempts to deliver that failed.", ["sink"], **ours)
         Gauge("healthy", "0 while progress is stalled.", **ours).set_function(lambda: not health.stalled())
         for outcome in ("scored", "dead_letter"):
             self._records.labels(outcome, "")
@@ -37,7 +38,7 @@ class Metrics:
             for axis in (watched.axis.name for watched in transaction.axes.watched if watched.axis.alerts):
                 for kind in ("level", "drift"):
                     self._alerts.labels(axis, kind, "firing")
-        self.registry.register(_StoreCollector(store))
+        self.registry.register(_StoreCollector(store, self._sinks))
         ProcessCollector(registry=self.registry)
 
     @contextmanager
@@ -54,21 +55,32 @@ class Metrics:
         for alert in alerts:
             self._alerts.labels(alert.axis, alert.kind, alert.status).inc()
 
+    def add_sink(self, name: str) -> None:
+        self._sinks.add(name)
+        self._failures.labels(name)
+
+    def count_delivered(self, sink: str, type: str) -> None:
+        self._delivered.labels(sink, type).inc()
+
+    def count_failure(self, sink: str) -> None:
+        self._failures.labels(sink).inc()
+
     def serving(self, address: str) -> AbstractContextManager[str]:
         return serving(address, self.registry, self._health)
 
 
 class _StoreCollector(Collector):
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, sinks: set[str]) -> None:
         self._store = store
+        self._sinks = sinks
 
     def collect(self) -> Iterator[Metric]:
         # The worker's own figures are needed most while the database is away.
         with suppress(PolarError), self._store.read() as transaction:
-            yield from _stored(transaction)
+            yield from _stored(transaction, self._sinks)
 
 
-def _stored(transaction: Transaction) -> Iterator[Metric]:
+def _stored(transaction: Transaction, sinks: set[str]) -> Iterator[Metric]:
     yield GaugeMetricFamily("polar_stream_authors", "Authors in the store.", transaction.authors.count())
     open_alerts, axes = transaction.alerts.open_by_axis(), transaction.axes.watched
     for name, text, value in (
@@ -80,7 +92,8 @@ def _stored(transaction: Transaction) -> Iterator[Metric]:
         yield _gauge(name, text, "axis", {watched.axis.name: value(watched) for watched in axes})
     lags = {name: at.lag for name, at in transaction.positions.all().items() if at.lag is not None}
     yield _gauge("lag_records", "Offsets between the store and the log's end.", "partition", lags)
-    waiting = {name: transaction.alerts.count_queued(at.delivered) for name, at in transaction.sinks.all().items()}
+    ours = {name: at.delivered for name, at in transaction.sinks.all().items() if name in sinks}
+    waiting = {name: transaction.alerts.count_queued(delivered) for name, delivered in ours.items()}
     yield _gauge("undelivered_alerts", "Entries of the outbox that a sink has not taken.", "sink", waiting)
 
 

@@ -25,6 +25,8 @@ class Axes:
     @cached_property
     def watched(self) -> list[Watched]:
         query = select(axes.c.id, axes.c.version, standings.c.standing).join(standings, standings.c.axis == axes.c.id)
+        if not (rows := self._connection.execute(query.order_by(axes.c.id)).all()):
+            raise PolarError("the store has no axes, as while it is being restored from a backup: start again after")
         return [
             Watched(
                 row.id,
@@ -32,7 +34,7 @@ class Axes:
                 self._definition(row.id, row.version, select(axes.c.definition).where(axes.c.id == row.id), Axis),
                 msgspec.json.decode(row.standing, type=Standing),
             )
-            for row in self._connection.execute(query.order_by(axes.c.id)).all()
+            for row in rows
         ]
 
     @cached_property
