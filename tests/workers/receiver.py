@@ -1,0 +1,44 @@
+"""A webhook's receiver, on loopback."""
+
+import json
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Event, Thread
+
+
+class Receiver:
+    """Answers with `status`, once `answering` is set. It keeps only what it accepted."""
+
+    def __init__(self):
+        self.status, self.requests, self.refused = 200, [], 0
+        self.answering = Event()
+        self.answering.set()
+        receiver = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_POST(self):
+                body = self.rfile.read(int(self.headers["content-length"]))
+                receiver.answering.wait()
+                if (status := receiver.status) == 200:
+                    receiver.requests.append((self.headers, body))
+                else:
+                    receiver.refused += 1
+                self.send_response(status)
+                self.send_header("Location", "/elsewhere")
+                self.end_headers()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.handle_error = lambda *_: None  # senders are killed halfway
+        self.url = f"http://127.0.0.1:{self._server.server_port}/hooks/T0P5ECRET"
+        Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    @property
+    def messages(self):
+        return [json.loads(body) for _, body in self.requests]
+
+    def close(self):
+        self.answering.set()
+        self._server.shutdown()
+        self._server.server_close()

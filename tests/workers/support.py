@@ -1,0 +1,115 @@
+"""Feeds whose alerts are known, and ways to look into a store."""
+
+import json
+import random
+import re
+import urllib.error
+import urllib.request
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from pathlib import Path
+from threading import Event
+from typing import NamedTuple
+
+from confluent_kafka import Producer
+
+from polar_stream import Monitor, Settings
+from polar_stream.feeds.topic import Topic
+from polar_stream.store.store import Store
+from tests.feeds.support import START
+from tests.support import cli, wait_for
+
+SECRET = "9d1c" * 16
+_REPETITION = Path(__file__).with_name("repetition.json")  # ours, so that tuning the built-in one moves no alert here
+LIGHT = {"profile": "fast", "axes": f"{_REPETITION},sentiment", "languages": "any", "threads": 1}
+FLAGS = [f"--{name}={value}" for name, value in LIGHT.items()]
+QUICK_GROUP = ["--kafka-option", "session_timeout_ms=3000"]
+_WORDS = "bus rain soup lovely awful park late dog bread happy train cold river music garden tired".split()  # noqa: SIM905
+
+
+def chatter(author, count, first=0):
+    """Posts that are too short to be near each other, an hour apart."""
+    rngs = ((n, random.Random(f"{author!a} {n}")) for n in range(first, first + count))
+    return [post(author, n, f"{' '.join(rng.sample(_WORDS, 3))} {n}") for n, rng in rngs]
+
+
+def spam(author, count=30, first=0):
+    """Enough for one alert on `repetition`."""
+    return [post(author, n, "Buy the best cheap watches in our shop today") for n in range(first, first + count)]
+
+
+def post(author, number, text):
+    return {"author": author, "text": text, "id": f"{author}/{number}", "time": START + 3600 * number}
+
+
+def without(posts, *fields):
+    return [{name: value for name, value in post.items() if name not in fields} for post in posts]
+
+
+def watch(state, *sources, **options):
+    with Monitor(Settings(state=state, **LIGHT)) as monitor:
+        return monitor.watch(*sources, **options)
+
+
+@contextmanager
+def reading(state):
+    with closing(Store.existing(Settings(state=state))) as store, store.read() as transaction:
+        yield transaction
+
+
+def counts(state):
+    """Scored posts by account."""
+    with reading(state) as transaction:
+        return {author.account: author.posts for page in transaction.authors.pages() for author in page}
+
+
+def status(state):
+    return cli("status", "--json", "--state", state).lines[0]
+
+
+def producer(url, **config):
+    return Producer({"bootstrap.servers": Topic.parse(url).brokers[0], "log_level": 0, **config})
+
+
+def address(log):
+    """Where the worker that writes this log serves its endpoints."""
+    return wait_for(lambda: re.search(r"metrics at (\S+)/metrics", log.read_text()))[1]
+
+
+def get(url):
+    try:
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url, timeout=30) as response:
+            return response.status, response.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
+@contextmanager
+def watching(state, *sources, settings=None, **options):
+    """A monitor that watches in a thread until the block ends. `until` waits for a condition."""
+    stop = Event()
+    with Monitor(Settings(state=state, **LIGHT | (settings or {}))) as monitor, ThreadPoolExecutor(1) as pool:
+        running = pool.submit(monitor.watch, *sources, stop=stop, **options)
+
+        def until(condition):
+            return wait_for(lambda: (running.done() and running.result()) or condition())
+
+        try:
+            yield Watching(monitor, until)
+        finally:
+            stop.set()
+        running.result()
+
+
+class Watching(NamedTuple):
+    monitor: Monitor
+    until: Callable
+
+
+def send(url, posts, **place):
+    sender = producer(url, **{"message.max.bytes": 2_000_000})
+    for post in posts:
+        value = post if post is None or isinstance(post, bytes) else json.dumps(post)
+        sender.produce(Topic.parse(url).name, value, **place)
+    assert sender.flush(30) == 0
