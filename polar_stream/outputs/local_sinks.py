@@ -16,9 +16,9 @@ class Stdout(Sink):
     name = "stdout"
 
     def send(self, message: Message) -> None:
-        if sys.stdout and sys.stdout is sys.__stdout__:
+        if (real := sys.__stdout__) and real is sys.stdout:
             # Past Python's buffer, whose lock a thread that waits on a full pipe would hold at exit.
-            _write(sys.stdout.fileno(), _line(message))
+            _write(real.fileno(), _line(message))
         else:
             print(json.dumps(message), flush=True)
 

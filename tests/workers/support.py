@@ -89,14 +89,15 @@ def get(url):
 def watching(state, *sources, settings=None, **options):
     """A monitor that watches in a thread until the block ends. `until` waits for a condition."""
     stop = Event()
-    with Monitor(Settings(state=state, **LIGHT | (settings or {}))) as monitor, ThreadPoolExecutor(1) as pool:
+    monitor = Monitor(Settings(state=state, **LIGHT | (settings or {})))
+    with monitor, monitor.metrics.serving("0") as url, ThreadPoolExecutor(1) as pool:
         running = pool.submit(monitor.watch, *sources, stop=stop, **options)
 
         def until(condition):
             return wait_for(lambda: (running.done() and running.result()) or condition())
 
         try:
-            yield Watching(monitor, until)
+            yield Watching(monitor, until, lambda path: get(url.replace("/metrics", path)))
         finally:
             stop.set()
         running.result()
@@ -105,6 +106,7 @@ def watching(state, *sources, settings=None, **options):
 class Watching(NamedTuple):
     monitor: Monitor
     until: Callable
+    get: Callable
 
 
 def send(url, posts, **place):

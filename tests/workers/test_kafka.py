@@ -21,7 +21,7 @@ from polar_stream.store.store import Store
 from tests.support import OLD_BROKER, cli, wait_for, write_posts
 from tests.workers import gateway
 from tests.workers.gateway import Gateway
-from tests.workers.support import FLAGS, chatter, counts, get, producer, send, status, watch, watching, without
+from tests.workers.support import FLAGS, chatter, counts, producer, send, status, watch, watching, without
 
 mock_only = pytest.mark.skipif(bool(os.environ.get("POLAR_TEST_KAFKA")), reason="relies on the mock cluster's ways")
 
@@ -123,17 +123,15 @@ def test_health_goes_bad_while_the_brokers_are_away(folder, broker, topic):
     with closing(Gateway(broker)) as door:
         url = behind(door, topic)
         with watching(folder, url, settings=options() | {"stall_seconds": 5}) as run:
-            with run.monitor.metrics.serving("127.0.0.1:0") as metrics:
-                ready, health = (metrics.replace("metrics", path) for path in ("readyz", "healthz"))
-                assert get(ready)[0] == 503
-                run.until(lambda: get(ready)[0] == get(health)[0] == 200)
-                door.open = False
-                run.until(lambda: get(health)[0] == 503)
-                assert get(ready)[0] == 503 and url in get(health)[1]
-                assert "polar_stream_healthy 0.0" in get(metrics)[1]
-                door.open = True
-                run.until(lambda: get(health)[0] == 200)
-                assert get(metrics.replace("metrics", "helthz"))[0] == 404
+            assert run.get("/readyz")[0] == 503
+            run.until(lambda: run.get("/readyz")[0] == run.get("/healthz")[0] == 200)
+            door.open = False
+            run.until(lambda: run.get("/healthz")[0] == 503)
+            assert run.get("/readyz")[0] == 503 and url in run.get("/healthz")[1]
+            assert "polar_stream_healthy 0.0" in run.get("/metrics")[1]
+            door.open = True
+            run.until(lambda: run.get("/healthz")[0] == 200)
+            assert run.get("/helthz")[0] == 404
 
 
 def test_a_source_reads_only_a_little_ahead_of_a_store_that_has_stopped(folder, topic, monkeypatch):

@@ -148,13 +148,12 @@ def test_readers_work_while_a_writer_holds_the_lock(state):
 def test_health_goes_bad_while_a_batch_cannot_be_committed(folder, tmp_path):
     path = write_posts(tmp_path / "posts.jsonl", chatter("ada", 1))
     with watching(folder, path, settings={"follow": True, "stall_seconds": 1}) as run:
-        with run.monitor.metrics.serving("0") as url:
-            run.until(lambda: counts(folder) and get(url.replace("metrics", "readyz"))[0] == 200)
-            assert len(status(folder)["workers"]) == 1
-            with run.monitor.store.write(), path.open("a") as file:
-                print('{"author": "bo", "text": "Soup again"}', file=file, flush=True)
-                run.until(lambda: get(url.replace("metrics", "healthz"))[0] == 503)
-            run.until(lambda: get(url.replace("metrics", "healthz"))[0] == 200)
+        run.until(lambda: counts(folder) and run.get("/readyz")[0] == 200)
+        assert len(status(folder)["workers"]) == 1
+        with run.monitor.store.write(), path.open("a") as file:
+            print('{"author": "bo", "text": "Soup again"}', file=file, flush=True)
+            run.until(lambda: run.get("/healthz")[0] == 503)
+        run.until(lambda: run.get("/healthz")[0] == 200)
     assert not status(folder)["workers"]
 
 
