@@ -1,13 +1,14 @@
 """The one path from a batch of posts to alerts."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from threading import Event
+from threading import Event, Lock
 from typing import Self
 
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from polar_stream.detection.alert import Alert
@@ -25,6 +26,7 @@ from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
 from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
 from polar_stream.settings import Settings
+from polar_stream.store.address import Database
 from polar_stream.store.erasure import apply_deletions
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
@@ -49,6 +51,9 @@ class Monitor:
         self._describer = Describer(self.store, self.settings, lambda: self._scoring.encoder)
         self._health = Health(self.settings.stall_seconds)
         self.metrics = Metrics(self.store, self._health)
+        self._shared = isinstance(state, Database)
+        # On one core, encoding beside a commit would only keep the other workers waiting longer for the write lock.
+        self._core = Lock() if self._shared and (self.settings.threads or cpu_count()) == 1 else nullcontext()
 
     def watch(
         self,
@@ -68,25 +73,17 @@ class Monitor:
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
         deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
         # The encoder has the cores, and NumPy's work here is small.
-        with Upkeep(self.store) as upkeep, deliveries, threadpool_limits(1):
+        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, threadpool_limits(1):
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batch is encoded while this one is committed.
                 ahead = Ahead(map(self._prepare, streams), size=1)
                 with ahead.stopping(stop), self._health.watching(connections, stop):
                     while (taken := ahead.take(1)) is not None:
                         for prepared in taken:
-                            with self.metrics.timing("commit"):
-                                scored, alerts = self.store.patiently(partial(self._commit, prepared, deliveries.off))
-                            prepared.batch.acknowledge()
-                            self._health.heard_from(prepared.batch.source)
-                            if prepared.records:
-                                summary.add(prepared.records)
-                                summary.add_alerts(alerts)
-                                self.metrics.count_records(record.content for record in prepared.records)
-                                self.metrics.count_alerts(alerts)
-                                on_scores(scored)
+                            scored = self._finish(prepared, not deliveries.names, summary)
                             deliveries.wake()
-                            if prepared.records:
+                            if prepared.records:  # a live source with nothing to read sends empty batches
+                                on_scores(scored)
                                 on_batch(summary)
                         with self._health.busy("upkeep"):
                             upkeep.step()
@@ -114,9 +111,24 @@ class Monitor:
     def _prepare(self, batches: Generator[Batch]) -> Generator[Prepared]:
         with closing(batches):
             for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
-                with self.metrics.timing("encode"):
+                with self._core, self.metrics.timing("encode"):
                     prepared = Prepared(piece, self.store, self._scoring)
                 yield prepared
+
+    def _finish(self, prepared: Prepared, muted: bool, summary: Summary) -> Scored:
+        """A batch is acknowledged and counted only once it is committed."""
+        with self._core, self.metrics.timing("commit"):
+            if self._shared:
+                self.store.patiently(prepared.rehearse, write=False)
+            scored, alerts = self.store.patiently(partial(self._commit, prepared, muted))
+        prepared.batch.acknowledge()
+        self._health.heard_from(prepared.batch.source)
+        summary.add(prepared.records)
+        summary.add_alerts(alerts)
+        if prepared.records:
+            self.metrics.count_records(record.content for record in prepared.records)
+            self.metrics.count_alerts(alerts)
+        return scored
 
     def _commit(self, prepared: Prepared, muted: bool, transaction: Transaction) -> tuple[Scored, list[Alert]]:
         """One transaction, so a batch counts wholly or not at all."""
@@ -138,7 +150,7 @@ class Monitor:
         detector = transaction.detector(self._scoring.setup.alpha)
         writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
         before = {author.token: author.posts for author in writers}
-        scores = learn(posts, writers, prepared.encoded, table, encoder.head, transaction.axes.reference, detector)
+        scores = learn(posts, writers, prepared.encoded, table, prepared.head, transaction.axes.reference, detector)
         transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
         transaction.counts.add("posts", len(posts))
         # 5. Index the new evidence, then delete what the platform has deleted.

@@ -9,7 +9,9 @@ from polar_stream.detection.detector import Watched
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Batch, Post, Record, Skipped
 from polar_stream.opening import Scoring
+from polar_stream.rehearsal import rehearse
 from polar_stream.store.store import Store
+from polar_stream.store.transaction import Transaction
 
 SEEN, FORGOTTEN = Skipped("already_seen"), Skipped("forgotten")
 
@@ -27,6 +29,10 @@ class Prepared:
         self.encoded = self._encoder.encode([post.words for post in self.posts])
         self._scores: dict[tuple[int, int], np.ndarray] = {}
         self.table(axes)
+        self.head = self._encoder.head
+
+    def rehearse(self, reading: Transaction) -> None:
+        self.head = rehearse(self.posts, self.encoded, self._encoder.head, reading)
 
     @property
     def posts(self) -> list[Post]:

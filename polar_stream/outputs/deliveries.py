@@ -98,13 +98,12 @@ class Deliveries:
         callers = [Caller(on_alert or (lambda _: None), settings.reveal)] if on_alert or sinks is None else []
         for sink in sinks or ():
             sink.start(store.secret)
-        names = [sink.name for sink in (*callers, *(sinks or ()))]
+        self.names = names = [sink.name for sink in (*callers, *(sinks or ()))]
         if len(set(names)) < len(names):
             raise PolarError(f"the sink {max(names, key=names.count)} is given twice")
         with store.write() as transaction:
             transaction.sinks.join(names)
             muted = transaction.counts.all()["muted"]
-        self.off = not names
         self._callers = [Delivery(sink, store, describer, metrics, settings.frozen_seconds, 0) for sink in callers]
         self._couriers = [
             _Courier(Delivery(sink, store, describer, metrics, settings.frozen_seconds, muted), metrics, stop)

@@ -3,6 +3,7 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Self
 
@@ -17,8 +18,9 @@ ROUND_SECONDS = 60
 
 
 class Upkeep:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, sinks: Collection[str]) -> None:
         self._store = store
+        self._sinks = sinks
         self._due = 0.0
         self._expired: Counter[str] = Counter()
 
@@ -45,5 +47,6 @@ class Upkeep:
 
     def _sweep(self, transaction: Transaction) -> Counter[str]:
         transaction.workers.report()
+        transaction.sinks.join(self._sinks)
         transaction.sinks.drop_unused()
         return expire_some(transaction)

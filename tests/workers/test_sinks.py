@@ -11,6 +11,7 @@ import pytest
 from polar_stream import PolarError, Settings
 from polar_stream.outputs.http_sinks import Alertmanager
 from polar_stream.outputs.sinks import open_sinks
+from polar_stream.store import clock
 from tests.feeds.test_publish import consumed
 from tests.support import OLD_BROKER, cli, daemon, program, wait_for, write_posts
 from tests.workers.postgres import free_port
@@ -118,6 +119,16 @@ def test_a_new_sink_begins_with_what_no_sink_has_taken(run, tmp_path):
     for day in range(3):
         run(bots(1, day), tmp_path / f"day{day}.jsonl")
         assert len((tmp_path / f"day{day}.jsonl").read_text().splitlines()) == 1
+
+
+def test_the_outbox_stops_waiting_for_a_sink_that_is_no_longer_named(run, folder, tmp_path, monkeypatch):
+    run([], "-", f"{tmp_path}/alerts.jsonl#name=kept")
+    run(bots(1), f"{tmp_path}/moved.jsonl#name=kept")
+    assert status(folder)["counts"]["outbox"] == 1
+    later = clock.today() + 31
+    monkeypatch.setattr(clock, "today", lambda: later)
+    run([], f"{tmp_path}/moved.jsonl#name=kept")
+    assert (status(folder)["counts"]["outbox"], [sink["name"] for sink in status(folder)["sinks"]]) == (0, ["kept"])
 
 
 def test_half_a_line_in_a_file_does_not_spoil_the_next(run, tmp_path):

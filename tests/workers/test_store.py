@@ -16,6 +16,7 @@ from sqlalchemy import text
 
 from polar_stream import Monitor, PolarError, Settings
 from polar_stream.detection.author import Author
+from polar_stream.prepared import Prepared
 from polar_stream.store import migrations
 from polar_stream.store.address import Database
 from polar_stream.store.packing import pack, unpack
@@ -57,6 +58,20 @@ def test_workers_that_start_together_and_read_the_same_posts_count_each_once(sta
         summaries = list(pool.map(lambda _: watch(state, posts), range(3)))
     assert sum(summary.scored for summary in summaries) == sum(counts(state).values()) == len(posts)
     assert sum(summary.raised for summary in summaries) == 1
+
+
+def test_a_gradient_worked_out_ahead_is_not_used_once_its_author_has_moved(folder, database, monkeypatch):
+    first, second, rehearse = chatter("ada", 5), chatter("ada", 5, first=5), Prepared.rehearse
+
+    def overtaken(prepared, reading):
+        rehearse(prepared, reading)
+        monkeypatch.setattr(Prepared, "rehearse", rehearse)
+        watch(database, first)
+
+    monkeypatch.setattr(Prepared, "rehearse", overtaken)
+    watch(database, second)
+    watch(folder, first + second)
+    assert cli("scores", "--state", database).rows == cli("scores", "--state", folder).rows
 
 
 def test_one_workers_author_tips_the_test_of_anothers(database):

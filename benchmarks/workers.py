@@ -1,0 +1,94 @@
+"""One worker against two, each on a core of its own, with PostgreSQL and the mock broker on the same cores.
+
+python -m benchmarks.workers DATA_FOLDER [--profile fast]
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import time
+import uuid
+from contextlib import ExitStack, closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import click
+import psycopg
+
+from benchmarks.common import print_table
+from benchmarks.scale import chat, new_posts
+from polar_stream import Monitor, Settings
+from polar_stream.feeds.post import Post
+from polar_stream.store.postgres import WRITE_LOCK
+from tests.support import daemon, wait_for
+from tests.workers.postgres import Cluster
+from tests.workers.support import SECRET, producer
+
+POSTS = {"full": 6000, "fast": 20_000}  # for each worker
+_STATE = f"""SELECT (SELECT coalesce(max(total), 0) FROM counts WHERE name = 'posts'),
+    EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = {WRITE_LOCK} AND granted)"""
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its children."""
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK") + sum(cpu_seconds(int(child)) for child in children)
+
+
+def measure(cluster: Cluster, broker: str, texts: list[Post], profile: Any, workers: int, pinned: bool) -> list[str]:
+    state, name = cluster.new_database(), uuid.uuid4().hex
+    topic, posts = f"kafka://{broker}/{name}", new_posts(texts, POSTS[profile] * workers, 100_000)
+    Monitor(Settings(state=state, profile=profile)).close()
+    sender = producer(topic)
+    sender.list_topics(name, timeout=30)
+    with ExitStack() as stack:
+        log = Path(stack.enter_context(TemporaryDirectory()), "log")
+        command = [sys.executable, "-m", "tests.workers.worker", "-", "watch", topic, "--state", state]
+        options = {"command": command, "stderr": stack.enter_context(log.open("a"))}
+        pids = [stack.enter_context(daemon("--threads=1", "--metrics=off", **options)).pid for _ in range(workers)]
+        for pid, core in zip(pids, sorted(os.sched_getaffinity(0)) if pinned else (), strict=False):
+            os.sched_setaffinity(pid, {core})
+        database = stack.enter_context(psycopg.connect(state, autocommit=True))
+        wait_for(lambda: len(set(re.findall(r"reading (\S+)", log.read_text()))) == 4)
+        time.sleep(2)
+        for post in posts:
+            sender.produce(name, json.dumps(post), post["author"])
+        sender.flush()
+        server = int((cluster.folder / "data" / "postmaster.pid").read_text().split()[0])
+        samples = []  # one whenever the count has moved, from the first tenth of the posts to the seventh
+        locked = []
+        while not samples or samples[-1][0] < 0.7 * len(posts):
+            scored, held = database.execute(_STATE).fetchone() or ()
+            if scored > (samples[-1][0] if samples else 0.1 * len(posts)):
+                samples.append((scored, time.perf_counter(), sum(map(cpu_seconds, pids)), cpu_seconds(server)))
+            locked += [held] if samples else []
+            time.sleep(0.02)
+    scored, seconds, in_workers, in_server = (last - first for first, last in zip(samples[0], samples[-1], strict=True))
+    each = [1000 * spent / scored for spent in (in_workers, in_server, seconds * sum(locked) / len(locked))]
+    return [f"{workers}" + ("" if pinned else ", not pinned"), f"{scored / seconds:.0f}", *(f"{x:.2f}" for x in each)]
+
+
+@click.command(help=__doc__)
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
+def main(folder: Path, profile: str) -> None:
+    os.environ["POLAR_STREAM_SECRET"] = SECRET
+    texts, mock = chat(folder), [sys.executable, "-m", "tests.mock_cluster"]
+    with (
+        closing(Cluster(durable=True)) as cluster,
+        subprocess.Popen(mock, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as brokers,
+    ):
+        assert brokers.stdout
+        broker = brokers.stdout.readline().strip()
+        print_table(
+            ["Workers", "Posts a second", "Workers' CPU, ms a post", "PostgreSQL's CPU", "Write lock held"],
+            (measure(cluster, broker, texts, profile, *run) for run in ((1, True), (2, True), (1, False))),
+        )
+
+
+if __name__ == "__main__":
+    main()
