@@ -142,6 +142,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
     transport = driver.Transport(app.conf.broker_consumer, app)
     transport.Consumer = Consumer
     app.transport = transport
+    app._create_directories = lambda: None  # for tables, in the working folder, which may be read-only
 
 
 async def survey(app: faust.App) -> Survey | None:

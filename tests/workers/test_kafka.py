@@ -42,7 +42,8 @@ def caught_up(state, topic_count=1):
     )
 
 
-def test_several_topics_with_nulls_replays_and_an_overlapping_export(folder, topic):
+def test_several_topics_with_nulls_replays_and_an_overlapping_export(folder, topic, monkeypatch):
+    monkeypatch.chdir(folder.parent)
     posts, other = chatter("ada", 30) + without(chatter("bo", 30), "id"), f"{topic}-other"
     watch(folder, posts[:10] + posts[30:40])
     send(topic, [*posts[5:], None, b"{oops"])
@@ -51,6 +52,7 @@ def test_several_topics_with_nulls_replays_and_an_overlapping_export(folder, top
         run.until(lambda: caught_up(folder, 2))
     assert counts(folder) == {"ada": 30, "bo": 30, "cy": 3}
     assert status(folder)["counts"]["dead_letters"] == 1
+    assert list(folder.parent.iterdir()) == [folder]
 
 
 @pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
