@@ -92,7 +92,7 @@ def sizes(store: Store) -> tuple[float, float]:
     """Bytes on disk with indexes: of an author, and of a post's key."""
     with store.read() as transaction:
         query = (
-            "SELECT sum(pgsize) FROM dbstat('main', 1) JOIN sqlite_schema USING (name) WHERE tbl_name = :table"
+            "SELECT sum(pgsize) FROM dbstat JOIN sqlite_schema USING (name) WHERE tbl_name = :table"
             if isinstance(store.state, Path)
             else "SELECT pg_total_relation_size(CAST(:table AS text))"
         )
@@ -122,7 +122,7 @@ def timed_watch(state: str, posts: list[dict[str, Any]]) -> tuple[float, float]:
 @click.argument("empty")
 @click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
 @click.option("--authors", default=1_000_000)
-@click.option("--rounds", default=ROUNDS, help="0 only fills the store.")
+@click.option("--rounds", default=ROUNDS, help="0 only fills the store and gives its size.")
 def main(folder: Path, large: str, empty: str, profile: Any, authors: int, rounds: int) -> None:
     texts = chat(folder)
     for state in (empty, large):
@@ -132,6 +132,7 @@ def main(folder: Path, large: str, empty: str, profile: Any, authors: int, round
             filled = transaction.authors.count()
         if not filled:
             fill(store, templates(texts, profile), authors)
+        if not filled or not rounds:
             print_table(["Bytes an author", "Bytes a post's key"], [map(round, sizes(store))])
     figures = defaultdict(list)
     for _ in range(rounds):

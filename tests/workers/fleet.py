@@ -5,9 +5,11 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from itertools import count
 from threading import Event, Thread
 
+from polar_stream import PolarError
 from polar_stream.feeds.topic import Topic
 from tests.support import wait_for
 from tests.workers.support import chatter, producer, spam, without
@@ -16,7 +18,8 @@ from tests.workers.support import chatter, producer, spam, without
 class Feed:
     """Each round brings a new bot. Authors named loose... are sent without a key, so their posts are reordered."""
 
-    def __init__(self, topic):
+    def __init__(self, topic, scored):
+        self._scored = scored
         self.posts = []
         self._topic = Topic.parse(topic).name
         self._producer = producer(topic, **{"enable.idempotence": True, "sticky.partitioning.linger.ms": 0})
@@ -32,7 +35,9 @@ class Feed:
 
     def _run(self):
         while not self._stop.wait(0.5):
-            self._send_round()
+            with suppress(PolarError):  # the database is down
+                if len(self.posts) - self._scored() < 1000:  # or a slow machine would never catch up
+                    self._send_round()
 
     def _send_round(self):
         number = next(self._rounds)

@@ -12,6 +12,8 @@ from contextlib import closing
 
 import pytest
 
+from polar_stream import Settings
+from polar_stream.store.store import Store
 from tests.support import cli
 from tests.workers.fleet import Feed, Fleet
 from tests.workers.support import FLAGS, QUICK_GROUP, counts, reading, status, watch
@@ -21,12 +23,8 @@ KILLS = int(os.environ.get("POLAR_TEST_KILLS", len(STEPS) + 2))
 
 
 class Trial:
-    def __init__(self, database, feed, fleet, receiver):
-        self.database, self.feed, self.fleet, self.receiver = database, feed, fleet, receiver
-
-    def scored(self):
-        with reading(self.database) as transaction:
-            return transaction.counts.all()["posts"]
+    def __init__(self, database, scored, feed, fleet, receiver):
+        self.database, self.scored, self.feed, self.fleet, self.receiver = database, scored, feed, fleet, receiver
 
     def catch_up(self):
         """Every partition is being read: the store has the posts of a round that is sent from now on."""
@@ -48,11 +46,8 @@ class Trial:
         self.feed.close()
         posts, state = self.feed.posts, self.database
 
-        def settled():
-            found = status(state)["counts"]
-            return found["posts"] >= len(posts) and not found["outbox"] and not found["lag"]
-
-        self.fleet.wait(settled)
+        self.fleet.wait(lambda: self.scored() >= len(posts))
+        self.fleet.wait(lambda: not any(status(state)["counts"][name] for name in ("outbox", "lag")))
         assert counts(state) == Counter(post["author"] for post in posts)
         assert self.scored() == len(posts)
         watch(reference, posts)
@@ -77,8 +72,13 @@ def trial(tmp_path, database, topic, receiver, monkeypatch):
     watch(database, [], sinks=[])
     sink = f"{receiver.url}#reveal&per_minute=0"
     arguments = ["watch", topic, "--state", database, *FLAGS, *QUICK_GROUP, "--metrics", "off", "--alerts", sink]
-    with closing(Feed(topic)) as feed, closing(Fleet(tmp_path, *arguments)) as fleet:
-        yield Trial(database, feed, fleet, receiver)
+    store = Store.existing(Settings(state=database))
+
+    def scored():
+        return store.patiently(lambda transaction: transaction.counts.all()["posts"], write=False)
+
+    with closing(store), closing(Feed(topic, scored)) as feed, closing(Fleet(tmp_path, *arguments)) as fleet:
+        yield Trial(database, scored, feed, fleet, receiver)
         print(fleet.log.read_text()[-5000:], cli("status", "--state", database).out)
 
 
