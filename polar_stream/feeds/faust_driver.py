@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import faust
 from aiokafka import TopicPartition
-from aiokafka.errors import KafkaError, OffsetOutOfRangeError
+from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 from faust.auth import SASLCredentials, SSLCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
@@ -95,7 +95,10 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             if not expected:  # until the seek, aiokafka has no position, or the group's stale one
                 await asyncio.sleep(0.05)
                 return {}
-            fetched = await super()._fetch_records(*args, **kwargs)
+            try:
+                fetched = await super()._fetch_records(*args, **kwargs)
+            except NoOffsetForPartitionError:  # this fetch waited through a rebalance, and the seek is yet to come
+                return {}
             fetched = {tp: records for tp, records in fetched.items() if tp in expected}
             for tp, records in fetched.items():
                 for record in records:
