@@ -10,7 +10,9 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,6 +23,7 @@ import psycopg
 from benchmarks.common import print_table
 from benchmarks.scale import chat, new_posts
 from polar_stream import Monitor, Settings
+from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.post import Post
 from polar_stream.store.postgres import WRITE_LOCK
 from tests.support import daemon, wait_for
@@ -72,12 +75,30 @@ def measure(cluster: Cluster, broker: str, texts: list[Post], profile: Any, work
     return [f"{workers}" + ("" if pinned else ", not pinned"), f"{scored / seconds:.0f}", *(f"{x:.2f}" for x in each)]
 
 
+def encoding_alone(texts: list[str], profile: Any, core: int) -> float:
+    """Posts a second on one core, with no store or broker: what the machine allows."""
+    os.sched_setaffinity(0, {core})
+    encoder = Encoder(Models(profile), Settings().cache, threads=1)
+    start = time.perf_counter()
+    encoder.encode(texts)
+    return len(texts) / (time.perf_counter() - start)
+
+
+def print_ceiling(texts: list[Post], profile: Any) -> None:
+    job = partial(encoding_alone, [post.words for post in texts[: POSTS[profile]]], profile)
+    cores = sorted(os.sched_getaffinity(0))
+    with ProcessPoolExecutor(2) as pool:
+        rows = ([count, round(sum(pool.map(job, cores[:count])))] for count in (1, 2))
+        print_table(["Processes that only encode", "Posts a second"], rows)
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
 def main(folder: Path, profile: str) -> None:
     os.environ["POLAR_STREAM_SECRET"] = SECRET
     texts, mock = chat(folder), [sys.executable, "-m", "tests.mock_cluster"]
+    print_ceiling(texts, profile)
     with (
         closing(Cluster(durable=True)) as cluster,
         subprocess.Popen(mock, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as brokers,

@@ -44,5 +44,6 @@ class Sqlite:
 
 
 def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL", "secure_delete=ON"):
+    # In a large store a batch changes a thousand pages. A cache that cannot hold them writes some twice.
+    for pragma in ("page_size=16384", "journal_mode=WAL", "synchronous=FULL", "secure_delete=ON", "cache_size=2000"):
         connection.execute(f"PRAGMA {pragma}")
