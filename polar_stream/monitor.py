@@ -21,6 +21,7 @@ from polar_stream.outputs.alerts import AlertLine, Describer
 from polar_stream.outputs.deliveries import Deliveries
 from polar_stream.outputs.health import Health
 from polar_stream.outputs.metrics import Metrics
+from polar_stream.outputs.report.page import write_report
 from polar_stream.outputs.scores import Score, scores
 from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
@@ -99,6 +100,10 @@ class Monitor:
         """Every alert in the store, oldest first."""
         return list(self._describer.stored())
 
+    def report(self, path: str | Path) -> None:
+        """Write the page that `polar-stream report` writes."""
+        write_report(Path(path), self.store, self._describer)
+
     def close(self) -> None:
         self._resources.close()
 
@@ -127,6 +132,7 @@ class Monitor:
         summary.add_alerts(alerts)
         if prepared.records:
             self.metrics.count_records(record.content for record in prepared.records)
+            self.metrics.count_scores(scored)
             self.metrics.count_alerts(alerts)
         return scored
 
@@ -150,6 +156,7 @@ class Monitor:
         detector = transaction.detector(self._scoring.setup.alpha)
         writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
         before = {author.token: author.posts for author in writers}
+        self.metrics.loss.sample(encoder.head, prepared.encoded.masked, writers)
         scores = learn(posts, writers, prepared.encoded, table, prepared.head, transaction.axes.reference, detector)
         transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
         transaction.counts.add("posts", len(posts))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from polar_stream.cli import axes, history, operate, publish, review, stream
+from polar_stream.cli import axes, history, operate, publish, report, review, stream
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
 
@@ -28,7 +28,9 @@ class _Printable(logging.Formatter):
 
 @click.group(
     cls=_Commands,
-    commands=[command for group in (stream, publish, review, axes, history, operate) for command in group.COMMANDS],
+    commands=[
+        command for group in (stream, publish, report, review, axes, history, operate) for command in group.COMMANDS
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="polar-stream")

@@ -5,6 +5,7 @@ import logging
 import signal
 import sys
 from contextlib import ExitStack
+from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -21,12 +22,15 @@ log = logging.getLogger(__name__)
 
 
 @click.command()
+@click.option(
+    "--out", type=click.Path(path_type=Path), metavar="FILE", help="The report. Default: in the cache folder."
+)
 @with_settings("state", "profile")
-def demo(settings: "Settings") -> None:
-    """Catch a bot and a drifting author in a small synthetic feed."""
+def demo(settings: "Settings", out: Path | None) -> None:
+    """Catch a bot and a drifting author in a small synthetic feed, and write the report."""
     from polar_stream.demo.run import run_demo
 
-    run_demo(settings)
+    run_demo(settings, out)
 
 
 @click.command()

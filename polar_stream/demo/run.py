@@ -1,6 +1,7 @@
 """Stream the demo's feed through the real models, and tell what was found."""
 
 import textwrap
+from pathlib import Path
 
 from tqdm import tqdm
 
@@ -10,7 +11,9 @@ from polar_stream.outputs.alerts import AlertLine
 from polar_stream.settings import Settings
 
 
-def run_demo(settings: Settings) -> None:
+def run_demo(settings: Settings, out: Path | None = None) -> None:
+    """The report goes to `out`, or else into the cache folder."""
+    out = out or settings.cache / "demo-report.html"
     posts = demo_posts()
     authors = {post["author"] for post in posts}
     print(f"A synthetic feed: {len(posts)} model-written posts by {len(authors)} made-up authors of a town's forum.")
@@ -18,9 +21,11 @@ def run_demo(settings: Settings) -> None:
         with tqdm(total=len(posts), unit=" posts") as bar:
             summary = monitor.watch(posts, on_batch=lambda summary: bar.update(summary.records - bar.n))
         alerts = monitor.alerts()
+        monitor.report(out)
     for alert in alerts:
         print(f"\n{_story(alert)}")
     print(f"\nThe other {len(authors - {alert['author'] for alert in alerts})} authors raised no alert.\n{summary}")
+    print(f"\nOpen the report in a browser: {out.absolute().as_uri()}")
     print("Next, your own posts: polar-stream watch posts.jsonl --state state")
 
 

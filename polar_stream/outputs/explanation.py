@@ -1,41 +1,29 @@
 """Everything that a moderator needs to check one alert."""
 
-import heapq
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypedDict
 
-import numpy as np
-
 from polar_stream.detection.author import Author
 from polar_stream.detection.detector import Watched
 from polar_stream.detection.track import KEPT_EVIDENCE, Point
-from polar_stream.embedding.encoder import unit
 from polar_stream.feeds.times import format_time
 from polar_stream.outputs.alerts import AlertLine, Describer
+from polar_stream.outputs.similar import Neighbours, Similar
 from polar_stream.outputs.text import printable
 from polar_stream.store.store import Store
-from polar_stream.store.transaction import Transaction
 
-SIMILAR = 5
-SIMILAR_POSTS = 5  # with fewer, a vector says little about its author
 _BAR = 20
 
 
 class Stretch(TypedDict):
     """A run of the author's posts."""
 
+    first_post: int
     last_post: int
     time: str | None
     hit_share: float
     score: float  # the mean of these posts; zero is ordinary
-
-
-class Similar(TypedDict):
-    author: str
-    similarity: float
-    posts: int
-    firing: list[str]
 
 
 class Explanation(TypedDict):
@@ -50,11 +38,14 @@ def explain(alert_id: str, store: Store, describer: Describer, reveal: bool) -> 
         alert = transaction.alerts.get(alert_id)
         author = transaction.authors.get(alert.token)
         watched = next((watched for watched in transaction.axes.watched if watched.axis.name == alert.axis), None)
+        neighbours = Neighbours([author])
+        for page in transaction.authors.pages():
+            neighbours.add(page)
         return Explanation(
             alert=describer.line(alert, KEPT_EVIDENCE),
             floor=watched.axis.floor if watched else None,
             trajectory=trajectory(author, watched) if watched else [],
-            similar=most_similar([author], transaction, reveal)[0],
+            similar=neighbours.of(author, transaction, reveal),
         )
 
 
@@ -64,6 +55,7 @@ def trajectory(author: Author, watched: Watched) -> list[Stretch]:
     points = [Point(0, None, 0.0, 0), *track.path, Point(track.posts, author.time, track.total, track.hits)]
     return [
         Stretch(
+            first_post=author.posts - track.posts + start.posts + 1,
             last_post=author.posts - track.posts + end.posts,
             time=format_time(end.time),
             hit_share=round((end.hits - start.hits) / (end.posts - start.posts), 3),
@@ -71,31 +63,6 @@ def trajectory(author: Author, watched: Watched) -> list[Stretch]:
         )
         for start, end in pairwise(points)
         if end.posts > start.posts
-    ]
-
-
-def most_similar(authors: list[Author], transaction: Transaction, reveal: bool) -> list[list[Similar]]:
-    """For each of `authors`, the others whose vectors point most nearly the same way. One pass over the store."""
-    own = unit(np.array([author.vector for author in authors]))
-    best: list[list[tuple[float, str, Author]]] = [[] for _ in authors]
-    for page in transaction.authors.pages():
-        if others := [other for other in page if other.posts >= SIMILAR_POSTS]:
-            cosines = own @ unit(np.array([other.vector for other in others])).T
-            for author, found, row in zip(authors, best, cosines, strict=True):
-                near = [(float(row[at]), others[at].token, others[at]) for at in np.argsort(-row)[: SIMILAR + 1]]
-                found[:] = heapq.nlargest(SIMILAR, found + [entry for entry in near if entry[1] != author.token])
-    alerting = [watched for watched in transaction.axes.watched if watched.axis.alerts]
-    return [
-        [
-            Similar(
-                author=other.account if reveal else other.token,
-                similarity=round(cosine, 3),
-                posts=other.posts,
-                firing=[w.axis.name for w in alerting if w.id in other.tracks and other.tracks[w.id].firing],
-            )
-            for cosine, _, other in found
-        ]
-        for found in best
     ]
 
 

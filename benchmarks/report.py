@@ -1,0 +1,71 @@
+"""The time and size of the report for a large store.
+
+    python -m benchmarks.report STATE [--authors 100000]
+
+A new STATE is filled with copies of the demo's authors, each with a vector of its own. All have 10 posts or more,
+so every one is a candidate for the similar accounts, and two in 26 have an open alert.
+"""
+
+import os
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from subprocess import DEVNULL, Popen
+from tempfile import TemporaryDirectory
+
+import click
+import numpy as np
+from msgspec.structs import replace
+
+from benchmarks.common import print_table
+from polar_stream import Monitor, Settings
+from polar_stream.demo.feed import demo_posts
+from polar_stream.store.store import Store
+
+
+def multiply(store: Store, count: int) -> None:
+    """Copy the store's authors, with their alerts, until it has `count`."""
+    rng = np.random.default_rng(0)
+    with store.read() as transaction:
+        models = [author for page in transaction.authors.pages() for author in page]
+        alerts = {model.token: list(transaction.alerts.find(token=model.token)) for model in models}
+    for start in range(len(models), count, 10_000):
+        with store.write() as transaction:
+            for n in range(start, min(start + 10_000, count)):
+                model = models[n % len(models)]
+                who = {"account": f"copy_{n}", "token": store.secret.token(f"copy_{n}")}
+                vector = model.vector + rng.normal(0, 0.01, len(model.vector)).astype("<f4")
+                transaction.authors.add([replace(model, raw_vector=bytearray(vector.tobytes()), **who)])
+                transaction.counts.add("posts", model.posts)
+                for alert in alerts[model.token]:
+                    transaction.alerts.announce(replace(alert, id=f"{alert.id[:10]}{n:08x}", **who))
+
+
+def timed(state: str, flags: list[str]) -> list[str]:
+    with TemporaryDirectory() as folder:
+        page, start = Path(folder, "report.html"), time.perf_counter()
+        command = [sys.executable, "-m", "polar_stream", "report", "--state", state, "--out", str(page), *flags]
+        _, status, usage = os.wait4(Popen(command, stdout=DEVNULL, stderr=DEVNULL).pid, 0)
+        assert status == 0
+        figures = time.perf_counter() - start, usage.ru_utime + usage.ru_stime, page.stat().st_size / 1e6
+    return [" ".join(flags) or "none", *(f"{figure:.1f}" for figure in figures)]
+
+
+@click.command(help=__doc__)
+@click.argument("state")
+@click.option("--authors", default=100_000)
+def main(state: str, authors: int) -> None:
+    settings = Settings(state=state)
+    with Monitor(settings) as monitor:
+        monitor.watch(demo_posts())
+    with closing(Store.existing(settings)) as store:
+        with store.read() as transaction:
+            filled = transaction.authors.count() >= authors
+        if not filled:
+            multiply(store, authors)
+    print_table(["Flags", "Seconds", "CPU-seconds", "MB"], (timed(state, flags) for flags in ([], ["--reveal"])))
+
+
+if __name__ == "__main__":
+    main()

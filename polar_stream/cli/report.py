@@ -1,0 +1,35 @@
+"""`polar-stream report`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from polar_stream.cli.options import with_settings
+from polar_stream.cli.review import open_alerts
+
+if TYPE_CHECKING:
+    from polar_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.option("--out", type=click.Path(path_type=Path), default="report.html", show_default=True, metavar="FILE")
+@click.option("--axis", help="List only the alerts on this axis.")
+@click.option("--status", type=click.Choice(["firing", "resolved"]), help="List only these alerts.")
+@click.option("--most", type=click.IntRange(min=1), default=1000, show_default=True, help="How many alerts to list.")
+@with_settings("state", "reveal")
+def report(settings: "Settings", out: Path, axis: str | None, status: str | None, most: int) -> None:
+    """Write one HTML page with the alert queue, each alert's trajectory and each axis's distribution."""
+    from polar_stream.outputs.report.content import Selection
+    from polar_stream.outputs.report.page import write_report
+
+    written = write_report(out, *open_alerts(settings), Selection(axis, status, most))
+    if written.listed < written.matching:
+        log.warning("listed %d of %d alerts; --most, --axis and --status choose others", *written)
+    print(out.absolute())
+
+
+COMMANDS = [report]

@@ -1,0 +1,123 @@
+"""What the report says, from one consistent view of the store. Only `reveal` lets an account id or a post in."""
+
+import gc
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from polar_stream.detection.alert import Alert, cumulative
+from polar_stream.detection.track import Evidence
+from polar_stream.feeds.times import format_time
+from polar_stream.outputs.alerts import Describer
+from polar_stream.outputs.explanation import trajectory
+from polar_stream.outputs.report.distribution import Distribution
+from polar_stream.outputs.similar import Neighbours
+from polar_stream.outputs.text import printable
+from polar_stream.store.store import Store
+from polar_stream.store.transaction import Transaction
+from polar_stream.store.workers import RELEASE
+
+
+class Selection(NamedTuple):
+    """Open alerts come first. Axes take turns to give their lowest p, so that a flood on one hides no other."""
+
+    axis: str | None = None
+    status: str | None = None
+    most: int = 1000
+
+
+def gather(store: Store, describer: Describer, selection: Selection) -> dict[str, Any]:
+    assert store.setup
+    # One core: workers may be running beside this, and BLAS threads that wait for a core spin.
+    with store.read() as transaction, threadpool_limits(1), _no_cycle_collection():
+        alerts, matching = _select(transaction, selection)
+        authors = transaction.authors.find(alert.token for alert in alerts)
+        neighbours = Neighbours(list(authors.values()))
+        axes = {watched.axis.name: watched for watched in transaction.axes.watched}
+        distributions = {name: Distribution(watched) for name, watched in axes.items()}
+        for page in transaction.authors.pages():
+            neighbours.add(page)
+            vectors = np.array([author.vector for author in page])
+            for distribution in distributions.values():
+                distribution.add(page, vectors)
+
+        def entry(alert: Alert) -> dict[str, Any]:
+            author = authors[alert.token]
+            line = {**describer.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
+            if describer.reveal:
+                line["evidence"] = list(map(_quote, alert.evidence))
+            if watched := axes.get(alert.axis):
+                score = cumulative(author, watched)
+                line["trajectory"] = trajectory(author, watched)
+                line["standing"] = {"score": round(score, 4), "above": distributions[alert.axis].share_below(score)}
+            similar = neighbours.of(author, transaction, describer.reveal)
+            return _named(line) | {"similar": list(map(_named, similar))}
+
+        counts, open_alerts = transaction.counts.all(), transaction.alerts.open_by_axis()
+        return {
+            "written": format_time(round(time.time())),
+            "release": RELEASE,
+            "profile": store.setup.profile,
+            "alpha": store.setup.alpha,
+            "revealed": describer.reveal,
+            "authors": counts["authors"],
+            "posts": counts["posts"],
+            "open": sum(open_alerts.values()),
+            "selection": selection._asdict(),
+            "matching": matching,
+            "alerts": list(map(entry, alerts)),
+            "axes": [
+                {
+                    "name": name,
+                    "description": printable(watched.axis.description),
+                    "alerts": watched.axis.alerts,
+                    "floor": watched.axis.floor,
+                    "open": open_alerts.get(name, 0),
+                    "histogram": distributions[name].histogram(),
+                }
+                for name, watched in sorted(axes.items(), key=lambda item: not item[1].axis.alerts)
+            ],
+        }
+
+
+@contextmanager
+def _no_cycle_collection() -> Iterator[None]:
+    """An author is a hundred small objects without a cycle; searching them for one would take most of the time."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
+
+
+def _select(transaction: Transaction, selection: Selection) -> tuple[list[Alert], int]:
+    """The alerts to list, and how many there were to choose from."""
+    queues = defaultdict(list)
+    for alert in transaction.alerts.find(selection.axis, selection.status):
+        queues[alert.status != "firing", alert.axis].append((alert.p, alert.id))
+    if selection.axis and not queues:
+        transaction.axes.named(selection.axis)  # a mistyped name must not read as "no alerts"
+    turns = [(closed, turn, id) for (closed, _), queue in queues.items() for turn, (_, id) in enumerate(sorted(queue))]
+    return [transaction.alerts.get(id) for *_, id in sorted(turns)[: selection.most]], len(turns)
+
+
+def _quote(hit: Evidence) -> dict[str, Any]:
+    """Without the words that drove its score, which cost many runs of the models for each post."""
+    return {
+        "post": hit.post,
+        "id": hit.id and printable(hit.id),
+        "url": hit.url and printable(hit.url),
+        "time": format_time(hit.time),
+        "text": printable(" ".join(hit.text.split())),
+    }
+
+
+def _named(line: Any) -> dict[str, Any]:
+    return {**line, "author": printable(line["author"])}
