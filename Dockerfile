@@ -1,0 +1,19 @@
+FROM python:3.11-slim-bookworm
+
+# PyPI's build of torch brings several gigabytes of CUDA.
+ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
+RUN --mount=type=bind,target=/source sh /source/deploy/install.sh /opt/polar-stream \
+    && useradd --uid 10001 --create-home --home-dir /data polar \
+    && chown polar /opt/polar-stream/models
+
+ENV PATH=/opt/polar-stream/bin:$PATH
+ENV POLAR_STREAM_CACHE=/opt/polar-stream/models
+ENV POLAR_STREAM_METRICS=0.0.0.0:9464
+ENV PYTHONUNBUFFERED=1
+
+USER 10001
+WORKDIR /data
+EXPOSE 9464
+HEALTHCHECK --start-period=60s --interval=30s --timeout=10s CMD ["python", "-m", "polar_stream.outputs.probe"]
+ENTRYPOINT ["polar-stream"]
+CMD ["--help"]
