@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from benchmarks.simulation import simulated_axis
 from polar_stream.detection.alert import raise_alert
 from polar_stream.detection.author import Author
+from polar_stream.detection.climate import Climate
 from polar_stream.detection.detector import Arrivals, Detector, Standing, Watched
-from polar_stream.detection.track import CALM_BURSTS
+from polar_stream.detection.track import CALM_BURSTS, History
 from polar_stream.feeds.post import Post
 
 
@@ -67,6 +68,14 @@ def test_a_repeated_text_is_no_fresh_evidence():
     bench = Bench()
     bench.write([1])
     assert bench.write([1] * 100, repeated=True) == []
+
+
+def test_a_long_surge_on_a_large_platform_is_not_taken_for_the_usual_level():
+    climate, past = Climate(0.02, 0.02), History(bursts=50)
+    for bursts, every in ((500_000, 50), (50_000, 16)):
+        for burst in range(bursts):
+            climate.note(past, float(burst % every == 0), 0.1, 0.02)
+    assert climate.lift > 2.4
 
 
 def test_a_surge_among_typical_authors_lifts_the_floor():

@@ -5,7 +5,7 @@ import msgspec
 from polar_stream.detection.track import History
 
 WINDOW_HITS = 10  # "at present" is as many bursts as usually hold this many hits
-SLOWER = 30  # "usual" looks this many times further back
+PRIOR_HITS = 100  # the weight of the axis's own usual share, against the bursts seen since
 MAX_LIFT = 4.0
 TYPICAL_BURSTS = 10
 SURGE = 1.4  # a lift up to here is mostly noise
@@ -13,7 +13,8 @@ SURGE = 1.4  # a lift up to here is mostly noise
 
 class Climate(msgspec.Struct):
     recent: float
-    usual: float
+    usual: float  # over all bursts: any shorter memory would, on a large platform, get used to a surge within hours
+    bursts: int = 0
 
     def note(self, past: History, share: float, floor: float, expected: float) -> None:
         """Count a burst if its author's past is typical, so that accounts which keep hitting cannot raise the floor.
@@ -21,9 +22,9 @@ class Climate(msgspec.Struct):
         The median author's share would do that too, but is zero on every day when hits are rare.
         """
         if past.clean_run >= TYPICAL_BURSTS and past.shares <= 1 + floor * past.bursts:
-            rate = expected / WINDOW_HITS
-            self.recent += (share - self.recent) * rate
-            self.usual += (share - self.usual) * rate / SLOWER
+            self.bursts += 1
+            self.recent += (share - self.recent) * expected / WINDOW_HITS
+            self.usual += (share - self.usual) / (self.bursts + PRIOR_HITS / expected)
             self.usual = max(self.usual, expected / 2)
 
     @property
