@@ -1,0 +1,34 @@
+"""The models, reference, axes and settings behind a store's figures."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+
+from polar_stream import codec
+from polar_stream.axes.reference import Reference
+from polar_stream.detection.detector import Watched
+from polar_stream.store.setup import Setup
+
+_OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", "centre", "offset")
+
+
+def provenance(setup: Setup, reference: Reference, axes: Sequence[Watched]) -> dict[str, Any]:
+    """Its `settings` is a digest of the rest, by which a row of figures refers to it."""
+    about = {
+        "version": version("polar-stream"),
+        **msgspec.structs.asdict(setup),
+        "reference": {"posts": reference.posts, "digest": _digest(codec.encode(reference))},
+        "axes": {
+            watched.axis.name: {"version": watched.version} | {key: getattr(watched.axis, key) for key in _OF_AN_AXIS}
+            for watched in axes
+        },
+    }
+    return {"settings": _digest(json.dumps(about, sort_keys=True).encode()), **about}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
