@@ -1,0 +1,43 @@
+"""Past posts as the daemon would take them, before any model."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from threading import Event
+
+from tqdm import tqdm
+
+from polar_stream.feeds.language import check_languages, screen
+from polar_stream.feeds.post import Post, Record, Skipped
+from polar_stream.feeds.sources import Source, Sources
+from polar_stream.outputs.summary import Summary
+from polar_stream.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def read_posts(sources: Sequence[Source], settings: Settings) -> Iterator[list[Post]]:
+    """The posts that `watch` would score, in batches. A mistake in the sources shows at the call."""
+    languages = settings.languages or ["en"]
+    check_languages(languages)
+    return _read(Sources.files(sources, settings), languages)
+
+
+def _read(sources: Sources, languages: Sequence[str]) -> Iterator[list[Post]]:
+    summary, seen = Summary(), set()
+
+    def sift(record: Record) -> Record:
+        if (key := hash(record.identity)) in seen:
+            return replace(record, content=Skipped("already_seen"))
+        seen.add(key)
+        return screen(record, languages)
+
+    with closing(sources.ending(Event())) as batches, tqdm(unit=" records", disable=None, leave=False) as bar:
+        for batch in batches:
+            records = list(map(sift, batch.records))
+            summary.add(records)
+            bar.update(len(records))
+            if posts := [record.content for record in records if isinstance(record.content, Post)]:
+                yield posts
+    log.info("%s", summary.counts())

@@ -1,0 +1,1 @@
+"""The two published methods: communities on a social axis, and POLAR's batch study."""
