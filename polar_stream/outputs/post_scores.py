@@ -1,38 +1,42 @@
 """A JSON line for each scored post."""
 
+import io
 import json
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any
 
 from polar_stream.detection.learning import Scored
 from polar_stream.errors import PolarError
 from polar_stream.feeds.times import format_time
+from polar_stream.outputs.local_sinks import File
 from polar_stream.outputs.provenance import provenance
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
 
 
-@contextmanager
-def open_post_scores(settings: Settings, store: Store) -> Iterator[Callable[[Scored], None]]:
+def post_scores(settings: Settings, store: Store) -> Callable[[Scored], None]:
     """An `on_scores` for `Monitor.watch`, which appends to `settings.post_scores` if that is given.
 
     What made the scores is described in a file beside it.
     """
     if (path := settings.post_scores) is None:
-        yield lambda scored: None
-        return
+        return lambda scored: None
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise PolarError(f"--post-scores takes a regular file, which {path} is not")
-    with _appending(path) as lines, _appending(Path(f"{path}.settings")) as descriptions:
-        yield _Writer(lines, descriptions, store, settings.reveal).write
+    return _Writer(_Lines(path), _Lines(Path(f"{path}.settings")), store, settings.reveal).write
+
+
+class _Lines(File):
+    """A file sink that takes a batch at once, and does not wait for the disk."""
+
+    def append(self, lines: Iterable[dict[str, Any]]) -> None:
+        with io.TextIOWrapper(io.BufferedWriter(self._open()), "ascii") as file:
+            file.write("\n" * self._is_torn() + "".join(json.dumps(line) + "\n" for line in lines))
 
 
 class _Writer:
-    def __init__(self, lines: TextIO, descriptions: TextIO, store: Store, reveal: bool) -> None:
+    def __init__(self, lines: _Lines, descriptions: _Lines, store: Store, reveal: bool) -> None:
         self._lines, self._descriptions, self._store, self._reveal = lines, descriptions, store, reveal
         self._versions: list[tuple[int, int]] = []
         self._made_by: dict[str, str] = {}
@@ -40,8 +44,7 @@ class _Writer:
     def write(self, scored: Scored) -> None:
         if scored.posts:
             self._describe(scored)
-            self._lines.write("".join(json.dumps(line) + "\n" for line in self._of(scored)))
-            self._lines.flush()
+            self._lines.append(self._of(scored))
 
     def _describe(self, scored: Scored) -> None:
         """Axes can change while `watch` runs."""
@@ -49,7 +52,7 @@ class _Writer:
             assert self._store.setup
             with self._store.read() as transaction:
                 about = provenance(self._store.setup, transaction.axes.reference, scored.axes)
-            print(json.dumps(about), file=self._descriptions, flush=True)
+            self._descriptions.append([about])
             self._versions, self._made_by = versions, {key: about[key] for key in ("models", "settings")}
 
     def _of(self, scored: Scored) -> Iterator[dict[str, Any]]:
@@ -64,14 +67,3 @@ class _Writer:
                 "hits": [watched.axis.name for watched, score in pairs if watched.is_hit(score)],
                 **self._made_by,
             }
-
-
-@contextmanager
-def _appending(path: Path) -> Iterator[TextIO]:
-    with open(path, "a", opener=partial(os.open, mode=0o600)) as file:
-        if file.tell():
-            with path.open("rb") as before:
-                before.seek(-1, os.SEEK_END)
-                if before.read() != b"\n":  # a killed run's half line must not swallow the next one
-                    file.write("\n")
-        yield file
