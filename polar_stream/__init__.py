@@ -8,11 +8,29 @@ if TYPE_CHECKING:
     from polar_stream.feeds.publish import publish
     from polar_stream.monitor import Monitor
     from polar_stream.outputs.alerts import AlertLine
+    from polar_stream.outputs.export import export
     from polar_stream.outputs.scores import Score
     from polar_stream.outputs.summary import Summary
+    from polar_stream.research.communities.method import Method
+    from polar_stream.research.communities.run import rank_communities
+    from polar_stream.research.study.recipe import Recipe
+    from polar_stream.research.study.run import run_study
     from polar_stream.settings import Settings
 
-__all__ = ["AlertLine", "Monitor", "PolarError", "Score", "Settings", "Summary", "publish"]
+__all__ = [
+    "AlertLine",
+    "Method",
+    "Monitor",
+    "PolarError",
+    "Recipe",
+    "Score",
+    "Settings",
+    "Summary",
+    "export",
+    "publish",
+    "rank_communities",
+    "run_study",
+]
 
 # Imported on first use, so that `polar-stream --help` answers at once.
 _MODULES = {
@@ -23,6 +41,11 @@ _MODULES = {
     "Settings": "settings",
     "Summary": "outputs.summary",
     "publish": "feeds.publish",
+    "Method": "research.communities.method",
+    "Recipe": "research.study.recipe",
+    "export": "outputs.export",
+    "rank_communities": "research.communities.run",
+    "run_study": "research.study.run",
 }
 
 

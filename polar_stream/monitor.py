@@ -26,6 +26,7 @@ from polar_stream.outputs.scores import Score, scores
 from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
 from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
+from polar_stream.research.communities.metrics import CommunityCollector
 from polar_stream.settings import Settings
 from polar_stream.store.address import Database
 from polar_stream.store.erasure import apply_deletions
@@ -52,6 +53,7 @@ class Monitor:
         self._describer = Describer(self.store, self.settings, lambda: self._scoring.encoder)
         self._health = Health(self.settings.stall_seconds)
         self.metrics = Metrics(self.store, self._health)
+        self.metrics.registry.register(CommunityCollector(self.store, self.settings))
         self._shared = isinstance(state, Database)
         # On one core, encoding beside a commit would only keep the other workers waiting longer for the write lock.
         self._core = Lock() if self._shared and (self.settings.threads or cpu_count()) == 1 else nullcontext()

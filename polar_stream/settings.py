@@ -37,6 +37,9 @@ class Settings(BaseSettings, Reading):
     alerts: Annotated[list[str], NoDecode, Field(repr=False, min_length=1)] = ["-"]  # a webhook's address is a secret
     webhook_secret: SecretStr | None = None
     metrics: str | None = None
+    community_metrics: Names = None
+    community_pairs: Names = None
+    post_scores: Path | None = None
     kafka: Annotated[dict[str, str], Field(repr=False)] = {}
     retry_seconds: Seconds = 30  # how long a lost database, or at a run's end a failing sink, is waited for
     frozen_seconds: Seconds = 30  # how long a silent worker may hold the write lock, or a sink's turn
@@ -90,7 +93,7 @@ class Settings(BaseSettings, Reading):
             raise ValueError("must be a folder or a postgresql:// address")
         return cls._path(value)
 
-    @field_validator("cache", "secret_file", mode="before")
+    @field_validator("cache", "post_scores", "secret_file", mode="before")
     @classmethod
     def _path(cls, value: object) -> object:
         if isinstance(value, str) and ("://" in value or not value.strip()):

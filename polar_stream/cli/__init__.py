@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from polar_stream.cli import axes, history, operate, publish, report, review, stream
+from polar_stream.cli import axes, history, operate, publish, report, research, review, stream
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
 
@@ -29,7 +29,9 @@ class _Printable(logging.Formatter):
 @click.group(
     cls=_Commands,
     commands=[
-        command for group in (stream, publish, report, review, axes, history, operate) for command in group.COMMANDS
+        command
+        for group in (stream, publish, report, review, axes, history, operate, research)
+        for command in group.COMMANDS
     ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

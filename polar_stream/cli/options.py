@@ -46,9 +46,13 @@ _FLAGS = {
     "kafka": click.option(
         "--kafka-option", "kafka", metavar="KEY=VALUE", multiple=True, callback=reading.pairs, help="May be repeated."
     ),
+    "post_scores": click.option("--post-scores", metavar="FILE", help="Append a JSON line for each scored post."),
+    "community_metrics": click.option("--community-metrics", metavar="NAME,...", help="Export these as metrics."),
+    "community_pairs": click.option("--community-pairs", metavar="LEFT:RIGHT,...", help="The seeds of their axis."),
     **reading.FLAGS,
 }
 MODELS = ("profile", "words_model", "meaning_model", "review_model", "languages", "threads")
+RESEARCH = ("post_scores", "community_metrics", "community_pairs")
 READING = tuple(reading.FLAGS)
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from polar_stream.cli.options import MODELS, READING, with_settings
+from polar_stream.cli.options import MODELS, READING, RESEARCH, with_settings
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import write_csv
 
@@ -35,7 +35,7 @@ def demo(settings: "Settings", out: Path | None) -> None:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS, *READING)
+@with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS, *READING, *RESEARCH)
 def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     """Score posts, and print a JSON line for each alert.
 
@@ -50,6 +50,7 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     from polar_stream.feeds.sources import Sources
     from polar_stream.monitor import Monitor
     from polar_stream.outputs.endpoints import DEFAULT_ADDRESS
+    from polar_stream.outputs.post_scores import post_scores
     from polar_stream.outputs.sinks import open_sinks
 
     Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
@@ -66,10 +67,15 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
                 if settings.metrics:
                     raise
                 log.warning("%s", error)  # nobody asked for this port, and another run may have it
+        on_scores = post_scores(settings, monitor.store)
         signal.signal(signal.SIGINT, lambda *_: stop.set())
         with tqdm(unit=" records", disable=None, leave=False) as bar:
             summary = monitor.watch(
-                *sources, sinks=sinks, on_batch=lambda summary: bar.update(summary.records - bar.n), stop=stop
+                *sources,
+                sinks=sinks,
+                on_batch=lambda summary: bar.update(summary.records - bar.n),
+                on_scores=on_scores,
+                stop=stop,
             )
     log.info("%s%s", "stopped after " if stop.is_set() else "", summary)
     if summary.dead_letters and settings.state:
