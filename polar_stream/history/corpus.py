@@ -1,47 +1,25 @@
 """Past posts, encoded once and read as often as a job needs."""
 
-import logging
 import pickle
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
 from dataclasses import replace
 from tempfile import TemporaryFile
-from threading import Event
-
-from tqdm import tqdm
 
 from polar_stream.embedding.encoder import Encoded
-from polar_stream.feeds.language import screen
-from polar_stream.feeds.post import Post, Record, Skipped, Unreadable
-from polar_stream.feeds.sources import Source, Sources
+from polar_stream.feeds.post import Post
+from polar_stream.feeds.sources import Source
+from polar_stream.history.posts import read_posts
 from polar_stream.opening import Scoring
-from polar_stream.outputs.summary import Summary
-
-log = logging.getLogger(__name__)
 
 
 def encoded_posts(
     sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], bool] = lambda post: True
 ) -> Iterator[tuple[list[Post], Encoded]]:
-    """The posts that `watch` would score and that are `wanted`, in batches. Logs what became of the rest."""
-    summary, seen = Summary(), set()
-
-    def sift(record: Record) -> Post | Skipped | Unreadable:
-        if (key := hash(record.identity)) in seen:
-            return Skipped("already_seen")
-        seen.add(key)
-        content = screen(record, scoring.setup.languages).content
-        return Skipped("not_wanted") if isinstance(content, Post) and not wanted(content) else content
-
-    batches = Sources.files(sources, scoring.settings).ending(Event())
-    with closing(batches), tqdm(unit=" records", disable=None, leave=False) as bar:
-        for batch in batches:
-            records = [replace(record, content=sift(record)) for record in batch.records]
-            summary.add(records)
-            bar.update(len(records))
-            if posts := [record.content for record in records if isinstance(record.content, Post)]:
-                yield posts, scoring.encoder.encode([post.words for post in posts])
-    log.info("%s", summary.counts())
+    """The posts of `read_posts`, in the languages of these models."""
+    for posts in read_posts(
+        sources, scoring.settings.model_copy(update={"languages": scoring.setup.languages}), wanted
+    ):
+        yield posts, scoring.encoder.encode([post.words for post in posts])
 
 
 class Spool:

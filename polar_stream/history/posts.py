@@ -1,7 +1,7 @@
 """Past posts as the daemon would take them, before any model."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from threading import Event
@@ -17,21 +17,25 @@ from polar_stream.settings import Settings
 log = logging.getLogger(__name__)
 
 
-def read_posts(sources: Sequence[Source], settings: Settings) -> Iterator[list[Post]]:
-    """The posts that `watch` would score, in batches. A mistake in the sources shows at the call."""
+def read_posts(
+    sources: Sequence[Source], settings: Settings, wanted: Callable[[Post], bool] = lambda post: True
+) -> Iterator[list[Post]]:
+    """The `wanted` posts that `watch` would score, in batches. A mistake in the sources shows at the call."""
     languages = settings.languages or ["en"]
     check_languages(languages)
-    return _read(Sources.files(sources, settings), languages)
+    return _read(Sources.files(sources, settings), languages, wanted)
 
 
-def _read(sources: Sources, languages: Sequence[str]) -> Iterator[list[Post]]:
+def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], bool]) -> Iterator[list[Post]]:
     summary, seen = Summary(), set()
 
     def sift(record: Record) -> Record:
         if (key := hash(record.identity)) in seen:
             return replace(record, content=Skipped("already_seen"))
         seen.add(key)
-        return screen(record, languages)
+        record = screen(record, languages)
+        unwanted = isinstance(record.content, Post) and not wanted(record.content)
+        return replace(record, content=Skipped("not_wanted")) if unwanted else record
 
     with closing(sources.ending(Event())) as batches, tqdm(unit=" records", disable=None, leave=False) as bar:
         for batch in batches:
