@@ -47,8 +47,11 @@ def cumulative(author: Author, watched: Watched) -> float:
 
 
 def alert_id(author: Author, watched: Watched) -> str:
-    """Of the author's latest episode. It follows from the posts alone, so a replay gives the same one."""
-    episode = f"{author.token} {watched.id} {author.tracks[watched.id].episodes}"
+    """Of the author's latest episode. It follows from the posts alone, so a replay gives the same one.
+
+    A forgotten author's episodes are counted anew, and a receiver would drop an id that it has had: hence `life`.
+    """
+    episode = f"{author.token} {author.life} {watched.id} {author.tracks[watched.id].episodes}"
     return "al" + hashlib.sha256(episode.encode()).hexdigest()[:16]
 
 

@@ -16,9 +16,8 @@ def encoded_posts(
     sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], bool] = lambda post: True
 ) -> Iterator[tuple[list[Post], Encoded]]:
     """The posts of `read_posts`, in the languages of these models."""
-    for posts in read_posts(
-        sources, scoring.settings.model_copy(update={"languages": scoring.setup.languages}), wanted
-    ):
+    settings = scoring.settings.model_copy(update={"languages": scoring.setup.languages})
+    for posts in read_posts(sources, settings, wanted):
         yield posts, scoring.encoder.encode([post.words for post in posts])
 
 

@@ -1,6 +1,5 @@
 """One transaction's view of the store."""
 
-import hashlib
 from typing import Any
 
 import msgspec
@@ -88,10 +87,7 @@ class Transaction:
     def _on_episode(self, author: Author, watched: Watched, begins: bool) -> None:
         if not watched.axis.alerts:
             return
-        id = alert_id(author, watched)
-        if author.life:  # episodes are counted anew, and a receiver would drop an id that it has had
-            id = "al" + hashlib.sha256(f"{id} {author.life}".encode()).hexdigest()[:16]
         if begins:
-            self.alerts.announce(msgspec.structs.replace(raise_alert(author, watched), id=id))
+            self.alerts.announce(raise_alert(author, watched))
         else:
-            self.alerts.announce(self.alerts.get(id).resolved(author, watched, CALMED))
+            self.alerts.announce(self.alerts.get(alert_id(author, watched)).resolved(author, watched, CALMED))
