@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -17,6 +18,7 @@ from polar_stream.store.address import SCHEMES, Database
 
 PREFIX = "POLAR_STREAM_"
 CONFIG_VARIABLE = PREFIX + "CONFIG"
+_LIKE_A_DATABASE = re.compile(r"://|^postgres\w*:|\b(?:host|dbname|password)\s*=")  # may hold a password
 
 Seconds = Annotated[float, Field(ge=1, le=86_400)]
 Days = Annotated[int, Field(ge=0, le=36_500)] | None
@@ -89,7 +91,7 @@ class Settings(BaseSettings, Reading):
     def _state(cls, value: object) -> object:
         if isinstance(value, str) and value.startswith(SCHEMES):
             return Database.parse(value)
-        if isinstance(value, str) and ("://" in value or not value.strip()):
+        if isinstance(value, str) and (_LIKE_A_DATABASE.search(value) or not value.strip()):
             raise ValueError("must be a folder or a postgresql:// address")
         return cls._path(value)
 

@@ -49,3 +49,26 @@ def test_every_command_refuses_a_wrong_secret(watch, tmp_path):
     (tmp_path / "state" / "secret").write_text("ab" * 32)
     for command in (watch, *([name, "--state", tmp_path / "state"] for name in ("scores", "alerts"))):
         assert "not the secret of this store" in cli(*command, code=1).err
+
+
+def test_an_output_never_lands_on_an_input_or_a_stores_own_file(watch, tmp_path):
+    for path in (tmp_path / "posts.jsonl", tmp_path / "state" / "secret"):
+        before = path.read_bytes()
+        assert "is not written to" in cli(*watch, "--alerts", path, code=1).err
+        assert "is not written to" in cli("axis", "fit", "x", watch[1], "--positive", "a", "--out", path, code=1).err
+        assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ["--state", "host=db password=hunter2"],
+        ["--state", "postgresql:/polar:hunter2@db/polar"],
+        ["--alerts", "hooks.example.org/services/hunter2"],
+        ["--alerts", "localhost:9000"],
+    ],
+)
+def test_a_mistyped_address_becomes_no_file_and_is_not_repeated(mistake, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "hunter2" not in cli("watch", write_posts(tmp_path / "posts.jsonl", [POST]), *mistake, code=1).err
+    assert [path.name for path in tmp_path.iterdir()] == ["posts.jsonl"]

@@ -1,6 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import logging
+import signal
 import sys
 from typing import Any
 
@@ -39,6 +40,7 @@ class _Printable(logging.Formatter):
 @click.option("--debug", is_flag=True, help="Also log what the libraries say.")
 def main(debug: bool) -> None:
     """Watch a stream of posts for bots and radicalisation. Data goes to stdout, logs to stderr."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that temporary files, which hold posts, are removed
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter(logging.BASIC_FORMAT) if debug else _Printable())
     logging.basicConfig(level=logging.INFO if debug else logging.CRITICAL + 1, handlers=[handler], force=True)

@@ -49,17 +49,14 @@ def fit(
     from polar_stream.history import fit as sources
     from polar_stream.history.labels import by_account, check_label, read_labels, read_lines
     from polar_stream.opening import Scoring
+    from polar_stream.outputs.overwriting import check_outputs
 
     check_name(name)
     if bool(examples) == bool(positive) or (examples and labels) or (negative_examples and not examples):
         raise click.UsageError("give --positive (with --labels for known accounts), or else --examples")
     if not out.parent.is_dir():
         raise PolarError(f"cannot write {out}: there is no folder {out.parent}")
-    if out.exists() and any(
-        given and Path(given).exists() and out.samefile(given)
-        for given in (*posts, labels, examples, negative_examples)
-    ):
-        raise PolarError(f"--out would overwrite {out}, which is an input")
+    check_outputs([out], [*posts, labels, examples, negative_examples, settings.secret_file])
     scoring = Scoring.of(settings)
     if examples:
         negatives = read_lines(negative_examples) if negative_examples else []

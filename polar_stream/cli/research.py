@@ -30,6 +30,13 @@ def _field(owner: type, flag: str, help: str) -> Command:
     return click.option(flag, default=default, show_default=True, help=help)
 
 
+def _make_out(folder: Path, tables: list[str], inputs: list[str | Path | None]) -> None:
+    from polar_stream.outputs.overwriting import check_outputs
+
+    check_outputs((folder / f"{name}.csv" for name in tables), inputs)
+    make_folder(folder)
+
+
 @click.command()
 @click.argument("posts", metavar="[POSTS]...", nargs=-1)
 @click.option(
@@ -90,7 +97,7 @@ def communities(
     method = Method(encoders=names, pulls=pulls if out else 0, **choices)
     known = read_reference(reference, reference_column) if reference else None
     if out:
-        make_folder(out)
+        _make_out(out, ["ranking", "pairs", "pulls", "agreement"], [*posts, reference])
     more = [item for item in posts if ":" in item and "://" not in item and not os.path.lexists(item)]  # --pair A:B C:D
     files = [item for item in posts if item not in more]
     ranking = rank_communities(*files, pairs=[*pairs, *more], method=method, vectors=vectors, settings=settings)
@@ -148,7 +155,7 @@ def study(
     from polar_stream.research.study.scoring import AxisSummary
 
     recipe = Recipe(**choices, **settings.model_dump(include={"min_posts", "seed"}, exclude_unset=True))
-    make_folder(out)
+    _make_out(out, ["users", "per_user_scores", "summary", "trajectories"], [*posts, labels])
     result = run_study(
         *posts, attributes=attributes, labels=labels, positive=positive, recipe=recipe, settings=settings
     )

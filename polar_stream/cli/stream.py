@@ -50,11 +50,15 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     from polar_stream.feeds.sources import Sources
     from polar_stream.monitor import Monitor
     from polar_stream.outputs.endpoints import DEFAULT_ADDRESS
+    from polar_stream.outputs.local_sinks import File
     from polar_stream.outputs.post_scores import post_scores
+    from polar_stream.outputs.overwriting import check_outputs
     from polar_stream.outputs.sinks import open_sinks
 
     Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
     sinks = open_sinks(settings)
+    files = [sink.path for sink in sinks if isinstance(sink, File)]
+    check_outputs([*files, settings.post_scores], [*sources, settings.secret_file])
     with ExitStack() as stack:
         monitor = stack.enter_context(Monitor(settings))
         if not settings.state:

@@ -62,13 +62,14 @@ def raise_alert(author: Author, watched: Watched) -> Alert:
     onset, before, after = track.history.split(axis.floor)
     first = onset or track.history.first
     assert first
-    what = f"hit {axis.name}" + (f" ({axis.description})" if axis.description else "")
+    what = "posts" if axis.kind == "repetition" else "distinct posts"
+    what += f" hit {axis.name}" + (f" ({axis.description})" if axis.description else "")
     if before is None:
-        reason = f"{after:.0%} of this author's {author.posts - first.post + 1} posts {what}"
-        reason += f", where an ordinary author stays under {axis.floor:.0%}."
+        reason = f"{after:.0%} of this author's {what}, where an ordinary author stays under {axis.floor:.0%}."
     else:
-        reason = f"Since post {first.post} of {author.posts}, {after:.0%} of this author's posts {what}"
-        reason += f", up from {before:.0%}."
+        reason = (
+            f"Since post {first.post} of {author.posts}, {after:.0%} of this author's {what}, up from {before:.0%}."
+        )
     return Alert(
         id=alert_id(author, watched),
         token=author.token,

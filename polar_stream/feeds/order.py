@@ -48,7 +48,10 @@ def in_order(entries: Iterable[Entry], reading: Reading) -> Iterator[Entry]:
                     yield entry
                     continue
                 # A deletion, or a post without a time, stays behind all that was read before it.
-                spool.add(draft.time if by_time and draft.time is not None and draft.has_post else latest, entry)
+                if not by_time or draft.time is None or not draft.has_post:
+                    spool.add((latest, math.inf), entry)
+                else:  # ids that are numbers order the posts of one time, which may be a whole day
+                    spool.add((draft.time, float(draft.id) if draft.id and draft.id.isdecimal() else math.inf), entry)
         for entry in tqdm(spool, "in time order", spool.count, unit=" posts", disable=None, leave=False, delay=1):
             draft = entry.content
             few = posts and isinstance(draft, Draft) and draft.has_post and posts[draft.author] < reading.min_posts

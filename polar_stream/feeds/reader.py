@@ -97,7 +97,9 @@ class Reader:
         else:
             content = Draft(plain) if to_plain and isinstance(plain, str) else to_draft(plain, self._dates)
         if isinstance(content, Unreadable) and isinstance(value, dict):
-            return Unreadable(content.reason, tuple(map(str, value)))
+            # The fields are logged, and the keys of a mapping that holds only collections may well be accounts.
+            keyed = all(isinstance(inner, list | dict) for inner in value.values())
+            return Unreadable(content.reason, () if keyed and len(value) > 1 else tuple(map(str, value)))
         return content
 
     def _parts(

@@ -18,12 +18,14 @@ from polar_stream.feeds.times import DateOrder, is_plausible, parse_time
 MAX_NAME = 1000  # characters of an author, an id or a link
 MAX_TEXT = 20_000  # characters of a text that are looked at
 DELETIONS = ("delete", "account_deleted")
-_NOBODY = {"[deleted]", "[removed]"}  # many people behind one name
+ACCOUNT = "account"  # as the value of `deleted`. It is spelled out, since a post that lost its id must not erase one.
+# Many people behind one name, or the way in which an export spells that there is none.
+_NOBODY = {"[deleted]", "[removed]", "NULL", "null", "\\N", "None", "NaN", "nan", "NA", "N/A", "#N/A", "undefined"}
 _FIELDS = frozenset(FIELDS)
 _ALIASES = {"post_label": "label"} | dict.fromkeys(
     ("created_at", "created_utc", "timestamp", "datetime", "date"), "time"
 )
-_NO_VALUE = {"", "nan", "nat", "null", "none", "na", "n/a"}
+_NO_VALUE = {"", "nan", "nat", "null", "none", "na", "n/a", "#n/a", "\\n", "undefined"}
 _AS_FLOAT = re.compile(r"(\d{3,})\.0|\d(?:[.,]\d+)?[eE]\+\d\d")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 
@@ -63,7 +65,7 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
             return b""
         fields = msgspec.structs.asdict(self)
         if skip := fields.pop("skip"):
-            fields["repost" if skip == "repost" else "deleted"] = True
+            fields["repost" if skip == "repost" else "deleted"] = ACCOUNT if skip == "account_deleted" else True
         return msgspec.json.encode({name: value for name, value in fields.items() if value is not None})
 
 
@@ -121,8 +123,10 @@ def _digits(value: object, field: str) -> str:
 def _draft(fields: Mapping[str, Any], dates: DateOrder) -> Draft:
     get = fields.get
     author, id, time = as_name(get("author"), "author"), as_name(get("id"), "id"), _time(get("time"), dates)
-    if "deleted" in fields and _is_true(fields["deleted"]):
-        return _deletion(author, id, time, _text(get("text")))
+    if id and id.lower() in _NO_VALUE:  # or all such posts of an author would count as one
+        id = None
+    if "deleted" in fields and (deletion := _deletion(fields["deleted"], author, id, time)):
+        return deletion
     if author is None:
         raise ValueError('"author" is missing or empty')
     if "text" not in fields:
@@ -142,14 +146,14 @@ def _draft(fields: Mapping[str, Any], dates: DateOrder) -> Draft:
     return draft
 
 
-def _deletion(author: str | None, id: str | None, time: float | None, text: str) -> Draft:
+def _deletion(deleted: object, author: str | None, id: str | None, time: float | None) -> Draft | None:
     author = None if author in _NOBODY else author
-    if id is not None:
-        return Draft("delete", author, id=id, time=time)
-    if text:  # a post that is marked as deleted must not erase its whole account
-        return Draft("removed")
+    if _is_true(deleted):
+        return Draft("removed") if id is None else Draft("delete", author, id=id, time=time)
+    if str(deleted).strip().lower() != ACCOUNT:
+        return None
     if author is None:
-        raise ValueError('"deleted" needs the "id" of a post, or the "author" of an account')
+        raise ValueError('a deleted account needs its "author"')
     return Draft("account_deleted", author, time=time)
 
 

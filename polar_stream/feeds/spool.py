@@ -13,12 +13,14 @@ import msgspec
 from polar_stream.errors import PolarError
 from polar_stream.feeds.reader import Entry
 
+Key = tuple[float, float]
+
 RUN_BYTES = 8_000_000  # what is sorted in memory at a time
 _CHUNK_BYTES = 16_000  # what the merge holds of each run
 _KEY = itemgetter(0)
 _ENCODE = msgspec.msgpack.Encoder().encode
 _DECODE_ENTRY = msgspec.msgpack.Decoder(Entry).decode
-_DECODE_CHUNK = msgspec.msgpack.Decoder(list[tuple[float, bytes]]).decode
+_DECODE_CHUNK = msgspec.msgpack.Decoder(list[tuple[Key, bytes]]).decode
 
 
 class Spool:
@@ -26,12 +28,12 @@ class Spool:
 
     def __init__(self) -> None:
         self.count = 0
-        self._held: list[tuple[float, bytes]] = []
+        self._held: list[tuple[Key, bytes]] = []
         self._held_bytes = 0
         self._file: IO[bytes] | None = None
         self._runs: list[tuple[int, int]] = []  # where each begins and ends in the file
 
-    def add(self, key: float, entry: Entry) -> None:
+    def add(self, key: Key, entry: Entry) -> None:
         try:
             data = _ENCODE(entry)
         except UnicodeEncodeError:  # a file's name need not be text
@@ -67,7 +69,7 @@ class Spool:
         self._runs.append((start, file.tell()))
         self._held, self._held_bytes = [], 0
 
-    def _read_run(self, start: int, end: int) -> Iterator[tuple[float, bytes]]:
+    def _read_run(self, start: int, end: int) -> Iterator[tuple[Key, bytes]]:
         assert self._file
         while start < end:
             size = int.from_bytes(os.pread(self._file.fileno(), 4, start))
@@ -75,7 +77,7 @@ class Spool:
             start += 4 + size
 
 
-def _chunks(items: list[tuple[float, bytes]]) -> Iterator[list[tuple[float, bytes]]]:
+def _chunks(items: list[tuple[Key, bytes]]) -> Iterator[list[tuple[Key, bytes]]]:
     start = size = 0
     for end, (_, data) in enumerate(items, 1):
         size += len(data)

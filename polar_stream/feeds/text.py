@@ -8,8 +8,9 @@ _REPOST = re.compile(r"\W{0,3}RT @\w")
 # Each pattern stands under a piece of text that all its matches hold. Every repetition is bounded or cannot
 # backtrack, so cleaning is linear in the length of the text.
 _QUOTED = {
-    ">": r"^[ \t]*>.*$",  # Markdown and e-mail
-    "<blockquote": r"<blockquote\b.{0,2000}?(?:</blockquote>|$)",
+    # Markdown and e-mail. Unmarked lines below belong to the quotation if the reply has a paragraph of its own.
+    ">": r"^[ \t]*>.*+(?:(?:\n[ \t]*+[^\s>].*+)++(?=\n[ \t\r]*+\n\s*+[^\s>]))?",
+    "<blockquote": r"<blockquote\b(?s:.*?(?:</blockquote>(?!(?:(?!</?blockquote).)*+</blockquote>)|\Z))",  # may nest
     "RT @": r"\bRT @\w+:?.*$",  # a comment, then the post it passes on
 }
 _MARKUP = {
@@ -22,7 +23,10 @@ _MARKUP = {
     "u/": r"(?<!\w)/?u/[\w-]+",  # a Reddit handle
     "": r"[*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]",
 }
-_QUOTATION = re.compile(r'"([^"]{1,1000})"|“([^“”]{1,1000})”|«([^«»]{1,1000})»')
+_QUOTATION = re.compile(
+    r'"[^"]{1,1000}"|“[^“”]{1,1000}”|«[^«»]{1,1000}»'
+    r"|['‘](?<!\w.)(?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,1000}+(?<=\S)['’](?!\w)"  # single marks are apostrophes too
+)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _SHORTEST_QUOTATION = 3  # words; shorter ones are scare quotes or names, and the author's own choice
 

@@ -1,5 +1,6 @@
 """A new axis from known accounts, labelled posts or examples."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 
@@ -11,8 +12,10 @@ from polar_stream.feeds.post import Post
 from polar_stream.feeds.sources import Source
 from polar_stream.feeds.text import own_words, wording
 from polar_stream.history.corpus import encoded_posts
-from polar_stream.history.labels import check_label
+from polar_stream.history.labels import check_label, list_labels
 from polar_stream.opening import Scoring
+
+log = logging.getLogger(__name__)
 
 MAX_POSTS = 200_000
 ACCOUNT_POSTS = 500  # the first so many of each account are used
@@ -35,7 +38,10 @@ def from_accounts(
         raise PolarError(
             "no author of the posts is in the labels; if these are tokens, give the --state that made them"
         )
-    check_label(positive, Counter(str(label(author)) for author in used))
+    found = Counter(str(label(author)) for author in used)
+    check_label(positive, found)
+    # A mistyped label would otherwise join the negative pole unseen.
+    log.info("negative accounts: %s", list_labels(found - Counter({positive.casefold(): len(used)})))
     return _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
 
 

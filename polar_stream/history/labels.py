@@ -43,7 +43,7 @@ def read_labels(path: Path) -> dict[str, str]:
             if row.fault:
                 raise ValueError(row.fault)
             author = as_name(unguarded(row.cells.get("author", "").strip()), "author")
-            label = normalize("NFC", row.cells.get("label", "")).strip().casefold()
+            label = normalize("NFKC", row.cells.get("label", "")).strip().rstrip(".,;").casefold()
             if author and label and not row.is_total and labels.setdefault(author, label) != label:
                 raise ValueError("this author has another label further up")
         except ValueError as error:
@@ -58,5 +58,8 @@ def by_account(labels: dict[str, str], token: Callable[[str], str] | None) -> Ca
 
 def check_label(label: str, found: Counter[str]) -> None:
     if label.casefold() not in found:
-        counts = ", ".join(f"{name[:40]} ({count})" for name, count in found.most_common(10)) or "none"
-        raise PolarError(f"nothing is labelled {label!r}; the labels are: {counts}")
+        raise PolarError(f"nothing is labelled {label!r}; the labels are: {list_labels(found)}")
+
+
+def list_labels(found: Counter[str]) -> str:
+    return ", ".join(f"{name[:40]} ({count})" for name, count in found.most_common(10)) or "none"

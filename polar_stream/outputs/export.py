@@ -96,7 +96,7 @@ def export(
                 written[path] = _write_csv(path, kind._fields, rows, about, len(reference.mean))
             else:
                 written[path] = _write_parquet(path, get_type_hints(kind), rows, about)
-    with replacing(folder / "settings.json") as partial:
+    with replacing(folder / "provenance.json") as partial:
         partial.write_text(json.dumps(about, indent=2))
     return written
 

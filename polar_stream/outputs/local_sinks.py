@@ -27,25 +27,25 @@ class File(Sink):
     """Opened for each message, so that it can be rotated."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path.absolute()
-        self.name = ascii(str(self._path))[1:-1]
+        self.path = path.absolute()
+        self.name = ascii(str(self.path))[1:-1]
         if not path.is_fifo():
             self._open().close()
 
     def send(self, message: Message) -> None:
         with self._open() as file:
             _write(file.fileno(), (b"\n" if self._is_torn() else b"") + _line(message))
-            if self._path.is_file():
+            if self.path.is_file():
                 os.fsync(file.fileno())
 
     def _open(self) -> io.FileIO:
-        return io.FileIO(self._path, "a", opener=partial(os.open, mode=0o600))
+        return io.FileIO(self.path, "a", opener=partial(os.open, mode=0o600))
 
     def _is_torn(self) -> bool:
         """Whether a full disk or a crash left half a line."""
-        if not self._path.is_file() or not (size := self._path.stat().st_size):
+        if not self.path.is_file() or not (size := self.path.stat().st_size):
             return False
-        with self._path.open("rb") as file:
+        with self.path.open("rb") as file:
             return os.pread(file.fileno(), 1, size - 1) != b"\n"
 
 

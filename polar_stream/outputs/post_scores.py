@@ -8,6 +8,7 @@ from typing import Any
 
 from polar_stream.detection.learning import Scored
 from polar_stream.errors import PolarError
+from polar_stream.feeds.post import Post
 from polar_stream.feeds.times import format_time
 from polar_stream.outputs.local_sinks import File
 from polar_stream.outputs.provenance import provenance
@@ -25,6 +26,11 @@ def post_scores(settings: Settings, store: Store) -> Callable[[Scored], None]:
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise PolarError(f"--post-scores takes a regular file, which {path} is not")
     return _Writer(_Lines(path), _Lines(Path(f"{path}.settings")), store, settings.reveal).write
+
+
+def _is_own_page(post: Post) -> bool:
+    """Such a community, as Reddit's `u_NAME`, would tell whose the token is."""
+    return post.author.casefold() in (name := (post.community or "").casefold(), name.removeprefix("u_"))
 
 
 class _Lines(File):
@@ -62,7 +68,7 @@ class _Writer:
                 # A post's id or link leads to its author.
                 **({"author": post.author, "id": post.id, "url": post.url} if self._reveal else {"author": token}),
                 "time": None if post.time is None else format_time(post.time),
-                "community": post.community,
+                "community": None if _is_own_page(post) and not self._reveal else post.community,
                 "scores": {watched.axis.name: float(f"{score:.7g}") for watched, score in pairs},
                 "hits": [watched.axis.name for watched, score in pairs if watched.is_hit(score)],
                 **self._made_by,

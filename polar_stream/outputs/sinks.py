@@ -15,6 +15,7 @@ from polar_stream.settings import Settings
 OFF = "off"
 _ALERTMANAGER = "alertmanager+"
 _FORMS = "-, a file, kafka://HOST:PORT/TOPIC, a webhook's http(s):// address, alertmanager+http(s)://HOST:PORT, or off"
+_HOST = re.compile(r"[\w.-]+:\d+(?:/|$)|[\w-]+(?:\.[\w-]+)+/|https?:")  # an address that has lost its scheme
 _FILE_OPTIONS = re.compile(r"(.*?)(?:#((?:reveal|per_minute|name)\b[^#/]*))?", re.DOTALL)  # a path may have a #
 
 
@@ -70,6 +71,7 @@ def _sink(target: str, settings: Settings) -> Sink:
         if target.startswith(_ALERTMANAGER):
             return Alertmanager(target.removeprefix(_ALERTMANAGER))
         return Webhook(target, signing_key(settings))
-    if "://" in target or not target.strip():
+    host = _HOST.match(target)
+    if "://" in target or not target.strip() or (host and not Path(host[0]).is_dir()):
         raise PolarError(f"a sink is {_FORMS}")
     return File(Path(target).expanduser())

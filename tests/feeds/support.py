@@ -91,7 +91,8 @@ def tweet_v1(**fields):
 
 
 def tweet_v2(**fields):
-    return {"id": "11", "author_id": "7", "created_at": "2023-11-14T22:13:20.000Z", "text": "The bus"} | fields
+    ids = {"id": "11", "author_id": "7", "edit_history_tweet_ids": [fields.get("id", "11")]}
+    return ids | {"created_at": "2023-11-14T22:13:20.000Z", "text": "The bus"} | fields
 
 
 def reddit(**fields):

@@ -117,6 +117,8 @@ def test_votes_communities_and_labels_are_kept():
         (reddit(author="AutoModerator", body="Read the rules"), "automoderator"),
         (reddit(body="[removed]"), "removed"),
         ({"author": "ada", "text": "Marked as gone", "deleted": True}, "removed"),
+        ({"author": "ada", "text": "", "deleted": True}, "removed"),
+        ({"author": "NULL", "text": "By nobody in particular"}, "deleted_author"),
     ],
 )
 def test_what_holds_nothing_to_score_is_skipped_for_a_reason(record, reason):
@@ -135,7 +137,7 @@ def test_what_holds_nothing_to_score_is_skipped_for_a_reason(record, reason):
         ({"data": {"delete": {"tweet": {"id": "11", "author_id": "7"}}}}, "7", "11"),
         ({"data": {"user_delete": {"user": {"id": "7"}}}}, "7", None),
         ({"author": "ada", "id": 11, "deleted": True}, "ada", "11"),
-        ({"author": "ada", "deleted": True}, "ada", None),
+        ({"author": "ada", "deleted": "account"}, "ada", None),
     ],
 )
 def test_a_deletion_names_its_post_or_account(record, author, id):

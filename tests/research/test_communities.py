@@ -194,3 +194,21 @@ def test_a_bad_reference_is_named_with_its_line(tmp_path, content, message):
     (path := tmp_path / "reference.csv").write_text(content)
     with pytest.raises(PolarError, match=message):
         read_reference(path)
+
+
+def test_a_failed_run_keeps_the_saved_posts_and_no_run_overwrites_its_reference(tmp_path, posts):
+    kept = ["--vectors", tmp_path / "kept", *PAIR, *QUICK]
+    before = cli("communities", posts, *kept).out
+    others = [{"author": "ada", "community": name, "text": "The bus was late"} for name in ("trams", "buses")]
+    cli("communities", write_posts(tmp_path / "wrong.jsonl", others), *kept, code=1)
+    assert cli("communities", *kept).out == before
+    (reference := tmp_path / "ranking.csv").write_text(before)
+    assert "is an input" in cli("communities", *kept, "--reference", reference, "--out", tmp_path, code=1).err
+
+
+def test_a_ranked_file_can_be_named_as_a_seed_by_its_path(tmp_path):
+    books = [tmp_path / f"{name}.txt" for name in ("tea", "coffee", "both")]
+    for path, text in zip(books, ("A pot of tea.", "A cup of coffee.", "A cup of tea, a pot of coffee."), strict=True):
+        path.write_text(text)
+    by_path = cli("communities", *books, "--pair", f"{books[0]}:{books[1]}", *QUICK).out
+    assert by_path == cli("communities", *books, *PAIR, *QUICK).out

@@ -92,7 +92,7 @@ def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(watc
         assert row["posts"] == len(own) == {"2024-01": 16, "2024-02": 8}[row["month"]]
         assert row["mean"] == pytest.approx(np.mean([line["scores"][row["axis"]] for line in own]), abs=1e-4)
         assert (row["models"], row["settings"]) == (own[0]["models"], own[0]["settings"])
-    about = json.loads((tmp_path / "settings.json").read_text())
+    about = json.loads((tmp_path / "provenance.json").read_text())
     assert [about] == read_lines(watched / "scores.jsonl.settings")
     assert about == json.loads(months.schema.metadata[b"polar_stream"])
     assert about["axes"].keys() == lines[0]["scores"].keys()

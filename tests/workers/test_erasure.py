@@ -89,7 +89,7 @@ def test_a_deletion_holds_when_it_overtakes_its_post_and_not_for_another_author(
 
 def test_a_deleted_account_is_forgotten_once_however_the_feed_is_batched(state):
     before, after = spam("ada"), chatter("ada", 4, first=40)
-    deletion = {"author": "ada", "deleted": True, "time": before[-1]["time"] + 9000}
+    deletion = {"author": "ada", "deleted": "account", "time": before[-1]["time"] + 9000}
     summary = watch(state, [*before, deletion, *after])
     assert summary.scored == 34 and counts(state) == {"ada": 4} and not evidence(state)
     late = chatter("ada", 1, first=31)  # written before the deletion, and never seen

@@ -1,6 +1,7 @@
 """Events of Bluesky's Jetstream: v1, and v2, which has the same fields side by side under `payload`."""
 
 from polar_stream.feeds.paths import Fields, dig, first, joined, required
+from polar_stream.feeds.records import ACCOUNT
 
 POSTS = "app.bsky.feed.post"
 _REPOSTS = "app.bsky.feed.repost"
@@ -22,7 +23,7 @@ def to_plain(record: Fields) -> Fields | str:
     # The server's time: `createdAt` is whatever the client says.
     did, time = required(event, "did"), first(event, "time_us", "time")
     if dig(event, "account.status") == "deleted":
-        return {"author": did, "time": time, "deleted": True}
+        return {"author": did, "time": time, "deleted": ACCOUNT}
     commit = dig(event, "commit") or event
     collection, operation = dig(commit, "collection"), dig(commit, "operation")
     if collection is None:

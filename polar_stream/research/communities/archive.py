@@ -7,7 +7,7 @@ next (other pairs, years, more posts) encodes only the texts that are new.
 import hashlib
 import logging
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from json import dumps
 from pathlib import Path
@@ -70,8 +70,10 @@ class Archive:
         self._database = database
         self._run = database.execute
 
-    def replace_posts(self, batches: Iterable[list[Post]]) -> None:
-        """All or nothing. Each post has a community."""
+    def replace_posts(
+        self, batches: Iterable[list[Post]], check: Callable[[set[str]], object] = lambda names: None
+    ) -> None:
+        """All, or nothing if `check` refuses the names of their communities. Each post has a community."""
         names: set[str | None] = set()
         with self._database:
             self._run("DELETE FROM posts")
@@ -80,6 +82,7 @@ class Archive:
                 names.update(post.community for post in posts)
                 if len(names) > MAX_COMMUNITIES:
                     raise PolarError(f"the posts are over the limit of {MAX_COMMUNITIES:,} communities")
+            check(set(self.names()))
 
     def add_outside(self, batches: Iterable[list[Post]]) -> None:
         """Texts that seed an axis, for this run alone. They are not ranked, and belong to every year."""

@@ -23,13 +23,18 @@ _BLANK_LINE = re.compile(r"\n\s*\n")
 _PARAGRAPH = 2000  # characters; a longer one counts as several
 
 
-def named_posts(sources: Sequence[Source], settings: Settings, by_file: bool) -> Iterator[list[Post]]:
-    """A text file is one corpus, named after the file. With `by_file` every file is."""
+def corpus_files(sources: Sequence[Source], settings: Settings, by_file: bool) -> dict[str, str]:
+    """A text file is one corpus, named after the file. With `by_file` every file is. Gives the names by path."""
     whole = [os.fspath(s) for s in sources if isinstance(s, str | os.PathLike) and (by_file or _is_prose(s, settings))]
     names = [Path(re.sub(r"\.(gz|bz2|xz|zst)$", "", path)).stem for path in whole]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise PolarError(f"two files would both be the corpus {twice}; rename one")
-    for path, name in zip(whole, names, strict=True):
+    return dict(zip(whole, names, strict=True))
+
+
+def named_posts(sources: Sequence[Source], settings: Settings, by_file: bool) -> Iterator[list[Post]]:
+    whole = corpus_files(sources, settings, by_file)
+    for path, name in whole.items():
         yield from _of_file(path, name, settings)
     if rest := [s for s in sources if not isinstance(s, str | os.PathLike) or os.fspath(s) not in whole]:
         yield from _with_community(read_posts(rest, settings))

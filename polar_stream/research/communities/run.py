@@ -15,7 +15,7 @@ from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.research.communities import seeds, views
 from polar_stream.research.communities.archive import DATABASE, Archive, open_archive
-from polar_stream.research.communities.corpora import named_posts, outside_posts
+from polar_stream.research.communities.corpora import corpus_files, named_posts, outside_posts
 from polar_stream.research.communities.evidence import examine
 from polar_stream.research.communities.method import ENCODERS, Method
 from polar_stream.research.communities.ranking import SocialAxis
@@ -51,15 +51,14 @@ def rank_communities(
             raise PolarError(f"{folder} holds no vectors; give POSTS to make them")
     with open_archive(folder) as archive:
         if sources:
-            archive.replace_posts(named_posts(sources, settings, method.by_file))
+            pairs = [seeds.renamed(pair, corpus_files(sources, settings, method.by_file)) for pair in pairs]
+            archive.replace_posts(named_posts(sources, settings, method.by_file), partial(_resolve, pairs))
         return (_of_archive if sources or folder else _of_store)(archive, pairs, method, settings)
 
 
 def _of_archive(archive: Archive, wanted: Sequence[seeds.Pair], method: Method, settings: Settings) -> Ranking:
     # 1. Whatever can be wrong with the seeds shows before the encoding.
-    if len(names := set(archive.names())) < 2:
-        raise PolarError(f"a ranking needs at least 2 communities, and the posts have {len(names)}")
-    pairs = seeds.resolve(wanted, names)
+    pairs = _resolve(wanted, names := set(archive.names()))
     outside = _add_outside(archive, pairs, names, settings)
     years = archive.choose(method.top, method.by_year, method.at_least)
     usable = {year: found for year in years if (found := _pairs_in(year, years[year], pairs, outside))}
@@ -82,6 +81,12 @@ def _of_archive(archive: Archive, wanted: Sequence[seeds.Pair], method: Method, 
                     ranking.pulls.append(Pull(space.names[row], size, archive.text(text), year))
         _add(ranking, axis, len(present), errors, year)
     return ranking
+
+
+def _resolve(wanted: Sequence[seeds.Pair], names: set[str]) -> list[tuple[str, str]]:
+    if len(names) < 2:
+        raise PolarError(f"a ranking needs at least 2 communities, and the posts have {len(names)}")
+    return seeds.resolve(wanted, names)
 
 
 def _of_store(archive: Archive, wanted: Sequence[seeds.Pair], method: Method, settings: Settings) -> Ranking:

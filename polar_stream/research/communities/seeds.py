@@ -1,7 +1,7 @@
 """The seed pairs of an axis: those that were named, and those that augmentation adds."""
 
 import difflib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,15 @@ def resolve(pairs: Sequence[Pair], names: Collection[str], files: bool = True) -
             raise PolarError(f"a pair needs two different sides, not {left} twice")
         found.append((str(find(left)), str(find(right))))
     return list(dict.fromkeys(found))
+
+
+def renamed(pair: Pair, corpora: Mapping[str, str]) -> Pair:
+    """A side that is the path of a ranked file stands for that corpus, not for outside texts."""
+    names = {Path(path): name for path, name in corpora.items()}
+    for left, right in _readings(pair):
+        if Path(left) in names or Path(right) in names:
+            return names.get(Path(left), left), names.get(Path(right), right)
+    return pair
 
 
 def finder(names: Collection[str]) -> Callable[[str], str | None]:

@@ -86,7 +86,8 @@ def sentence_view(model: str, settings: Settings) -> View:
         with ThreadPoolExecutor(settings.threads or cpu_count()) as pool:
             return list(pool.map(vector, network.tokenize(texts)))
 
-    return Dense(model, f"meaning_{network.fingerprint}", vectors)
+    # The fingerprint is of the weights alone, and a model's folder may pool them in another way.
+    return Dense(model, f"meaning_{network.fingerprint}_{network.folder.name.partition('-')[2]}", vectors)
 
 
 def _parts(tokens: Encoding) -> list[Encoding]:

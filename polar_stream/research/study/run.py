@@ -92,6 +92,8 @@ def run_study(
 def _word_lists(files: Sequence[str | Path]) -> dict[str, WordLists]:
     """The paper's two files have an axis name in common, so with several files a name starts with its file's."""
     found = {}
+    if len({Path(path).stem for path in files}) < len(files):
+        raise PolarError("two files of word lists have the same name; rename one")
     for path in list(map(Path, files)) or [catalog.BUILTIN / "words.json"]:
         for name, definition in catalog.read_axes(path).items():
             if not isinstance(definition, WordLists):
