@@ -51,8 +51,8 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
     from polar_stream.monitor import Monitor
     from polar_stream.outputs.endpoints import DEFAULT_ADDRESS
     from polar_stream.outputs.local_sinks import File
-    from polar_stream.outputs.post_scores import post_scores
     from polar_stream.outputs.overwriting import check_outputs
+    from polar_stream.outputs.post_scores import post_scores
     from polar_stream.outputs.sinks import open_sinks
 
     Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
