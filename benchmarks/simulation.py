@@ -1,6 +1,7 @@
 """The real tests on simulated hits: the false share of alerts, a day of bad news, and a botnet."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
@@ -44,20 +45,21 @@ def ordinary_shares(rng: np.random.Generator, axis: Axis, authors: int) -> np.nd
     return np.minimum(rng.exponential(axis.usual, authors), axis.floor)
 
 
-def news_day(axis: Axis, authors: int, seed: int, days: int = 20) -> tuple[float, int]:
-    """The usual alerts a day, and those of the last day, on which every hit share triples.
+def news_day(axis: Axis, authors: int, seed: int, days: int = 20) -> tuple[float, int, int]:
+    """The usual alerts a day; those of the last day, on which every hit share triples; and the false ones of all days.
 
     Each day one author in 400 begins to hit four posts in ten, so that there are alerts to compare with.
     """
     rng = np.random.default_rng(seed)
     author = np.repeat(np.arange(authors), rng.poisson(days * rng.lognormal(1.5, 0.8, authors)))
     time = rng.random(len(author)) * days * DAY
-    turned = time > (rng.random(authors) * 400 * DAY)[author]
-    chance = np.where(turned, 0.4, ordinary_shares(rng, axis, authors)[author])
+    turns = rng.random(authors) * 400 * DAY
+    chance = np.where(time > turns[author], 0.4, ordinary_shares(rng, axis, authors)[author])
     hits = rng.random(len(author)) < chance * np.where(time > (days - 1) * DAY, 3, 1)
     alerts = stream(author, time, hits, timed=True).replay([axis], ALPHA)
     by_day = np.bincount([int(alert.time // DAY) for alert in alerts if alert.time], minlength=days)
-    return float(by_day[days // 2 : -1].mean()), int(by_day[-1])
+    false = sum(alert.time < turns[int(alert.account)] for alert in alerts)
+    return float(by_day[days // 2 : -1].mean()), int(by_day[-1]), false
 
 
 def botnet(axis: Axis, authors: int, seed: int) -> tuple[float, float]:
@@ -76,13 +78,14 @@ def _false_shares(runs: int = 20) -> Iterator[list[str]]:
         yield [arrival, *(f"{row.mean():.4f} ± {row.std() / runs**0.5:.4f}" for row in shares)]
 
 
-def _surges() -> Iterator[list[str]]:
-    for axis in (simulated_axis(0.01, 0.002), simulated_axis(0.1, 0.02)):
-        usual, news = np.mean([news_day(axis, 3000, seed) for seed in range(5)], axis=0)
-        bots, others = botnet(axis, 3000, 0)
-        yield [f"{axis.usual:.1%}, {axis.floor:.0%}", f"{usual:.1f}", f"{news:.1f}", f"{bots:.1%}", f"{others:.1%}"]
+def _surges(runs: int = 10) -> Iterator[list[object]]:
+    for axis, authors in product((simulated_axis(0.01, 0.002), simulated_axis(0.1, 0.02)), (1000, 5000)):
+        usual, news, false = np.mean([news_day(axis, authors, seed) for seed in range(runs)], axis=0)
+        figures = f"{usual:.1f}", f"{news / usual:.1f}x", false, *(f"{share:.1%}" for share in botnet(axis, authors, 0))
+        yield [f"{axis.usual:.1%}, {axis.floor:.0%}", authors, *figures]
 
 
 if __name__ == "__main__":
     print_table(["Authors arrive", *(f"{signal:.0%} with a signal" for signal in SIGNALS)], _false_shares())
-    print_table(["Usual share, floor", "Alerts a day", "On the news day", "Botnet found", "Others alerted"], _surges())
+    header = ["Usual share, floor", "Authors", "Alerts a day", "On the news day", "False alerts a run"]
+    print_table([*header, "Botnet found", "Others alerted"], _surges())

@@ -19,9 +19,10 @@ def test_the_simulation_does_show_false_alerts_when_the_floor_is_too_low():
 
 def test_a_day_of_tripled_hits_at_most_doubles_the_alerts():
     axis = simulation.simulated_axis(floor=0.1, usual=0.02)
-    usual, news = np.mean([simulation.news_day(axis, authors=1200, seed=seed) for seed in range(4)], axis=0)
+    usual, news, false = np.mean([simulation.news_day(axis, 1200, seed) for seed in range(12)], axis=0)
     assert usual > 1
     assert news <= 2 * usual
+    assert false == 0
 
 
 def test_a_botnet_of_three_in_ten_accounts_cannot_hide_itself():

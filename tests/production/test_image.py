@@ -24,7 +24,7 @@ def folder():
         yield Path(name)
 
 
-@pytest.mark.skipif(not os.environ.get("POLAR_TEST_IMAGE"), reason="set POLAR_TEST_IMAGE=1; it takes minutes")
+@pytest.mark.image
 def test_the_image_installs_starts_and_stops(folder, tmp_path, database, topic, receiver):
     source, prefix = folder / "source", folder / "installed"
     for name in (line[1:] for line in (stack.ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")):
