@@ -6,8 +6,8 @@ from scipy.special import logit
 
 from models.data import FIT, Data, Sample
 from models.hate_posts import contrast_groups, labelled_groups, unseen_hate
+from models.heads import head_axis
 from models.layers import Group, train
-from models.limits import measured
 from polar_stream.axes.axis import Axis, Review
 
 SUSPECTS = 0.02  # of ordinary posts
@@ -32,16 +32,13 @@ def fit_hate(data: Data, without: str = "") -> Axis:
         return np.hstack([sample.features, data.encoder.review(sample.texts)])
 
     judge = train([Group(reviewed(sample), *rest) for sample, *rest in groups], steps=1500, noise=1.3)
-    axis = Axis(
+    return head_axis(
+        data,
+        unseen_hate(data),
         name="hate",
-        kind="head",
         description="attacks on people for their race, religion, gender or the like",
-        models=data.encoder.fingerprint,
-        alerts=True,
         threshold=THRESHOLD,
         floor=FLOOR,
-        usual=FLOOR,
         layers=quick,
         review=Review(GATE, data.encoder.reviewer.fingerprint, judge),
     )
-    return measured(axis, data, unseen_hate(data))

@@ -3,8 +3,8 @@
 import random
 
 from models.data import FIT, SEEN, TEST, TIMELINES, Data, Row, Sample, example_rows, read_rows
+from models.heads import head_axis
 from models.layers import Group, train
-from models.limits import measured
 from models.voice_posts import cut_like, off_topic, on_topic, topic_words
 from polar_stream.axes.axis import Axis
 
@@ -29,18 +29,15 @@ def fit_voice(data: Data) -> Axis:
         (data.encode(tweets).part(SEEN), False, 1.5),
         (data.sample("davidson").part(SEEN) + data.sample("hatexplain").part(SEEN).draw(2000), False, 0.5),
     ]
-    axis = Axis(
+    return head_axis(
+        data,
+        unseen_agents(data),
         name="llm_voice",
-        kind="head",
         description="written in the manner of a language model",
-        models=data.encoder.fingerprint,
-        alerts=True,
         threshold=THRESHOLD,
         floor=FLOOR,
-        usual=FLOOR,
         layers=train([Group(sample.features, *rest) for sample, *rest in groups], steps=700, units=64, noise=0.7),
     )
-    return measured(axis, data, unseen_agents(data))
 
 
 def unseen_agents(data: Data) -> Sample:

@@ -86,7 +86,7 @@ def adopt(settings: Settings, store: Store) -> Scoring:
         set_retention(transaction, settings)
         axes = [watched.axis for watched in transaction.axes.watched]
     for axis in axes:  # another review model is refused now, not at the first batch
-        axis.score([], scoring.encoder.encode([]).features, scoring.encoder)
+        axis.check_models(scoring.encoder)
     return scoring
 
 

@@ -88,6 +88,13 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         if any(part is None for part in needed.get(self.kind, [])):
             raise PolarError(f"axis {self.name} lacks the weights that a {self.kind} axis needs")
 
+    def check_models(self, encoder: Encoder) -> None:
+        """Scoring no posts finds weights of the wrong shape, and another review model."""
+        try:
+            self.score([], encoder.encode([]).features, encoder)
+        except (ValueError, TypeError):
+            raise PolarError(f"the weights of axis {self.name} do not fit these models; fit it again") from None
+
     def score(self, texts: Sequence[str], features: np.ndarray, encoder: Encoder) -> np.ndarray:
         """The score of each post. Zero for `repetition`, which needs the author's past."""
         if self.direction is not None:

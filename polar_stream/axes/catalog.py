@@ -48,10 +48,7 @@ def build(name: str, definition: Definition, encoder: Encoder, reference: Refere
             f"axis {name} was fitted for the models {axis.models}, not {encoder.fingerprint}. "
             "Fit it again with this profile and these models."
         )
-    try:
-        axis.score([], encoder.encode([]).features, encoder)
-    except (ValueError, TypeError):
-        raise PolarError(f"the weights of axis {name} do not fit these models; fit it again") from None
+    axis.check_models(encoder)
     return msgspec.structs.replace(axis, source=digest(definition))
 
 

@@ -40,12 +40,18 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
         return [word for word in self.pos if word.casefold() in negative]
 
 
-def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Reference) -> Axis:
-    if unknown := lists.unknown(encoder):
+def known_poles(name: str, lists: WordLists, unknown: list[str]) -> tuple[list[str], list[str]]:
+    """The two poles without the words that a model does not know."""
+    if unknown:
         log.warning("axis %s: left out words that the model does not know: %s", name, ", ".join(map(repr, unknown)))
     pos, neg = ([word for word in pole if word not in unknown] for pole in (lists.pos, lists.neg))
     if not pos or not neg:
         raise PolarError(f"axis {name}: {'neg' if pos else 'pos'} has no word that the model knows")
+    return pos, neg
+
+
+def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Reference) -> Axis:
+    pos, neg = known_poles(name, lists, lists.unknown(encoder))
     pos_vectors, neg_vectors = (np.array([encoder.word_vector(word) for word in pole]) for pole in (pos, neg))
     difference = pos_vectors.mean(axis=0) - neg_vectors.mean(axis=0)
     if np.linalg.norm(difference) < 1e-6:

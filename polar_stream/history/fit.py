@@ -41,7 +41,8 @@ def from_accounts(
     found = Counter(str(label(author)) for author in used)
     check_label(positive, found)
     # A mistyped label would otherwise join the negative pole unseen.
-    log.info("negative accounts: %s", list_labels(found - Counter({positive.casefold(): len(used)})))
+    del found[positive.casefold()]
+    log.info("negative accounts: %s", list_labels(found))
     return _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
 
 

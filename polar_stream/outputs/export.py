@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from polar_stream.errors import PolarError
-from polar_stream.outputs.private import make_folder, replacing, save_csv
+from polar_stream.outputs.private import make_folder, replacing, save_csv, save_json
 from polar_stream.outputs.provenance import provenance
 from polar_stream.outputs.scores import Score, scores
 from polar_stream.settings import Settings
@@ -96,8 +96,7 @@ def export(
                 written[path] = _write_csv(path, kind._fields, rows, about, len(reference.mean))
             else:
                 written[path] = _write_parquet(path, get_type_hints(kind), rows, about)
-    with replacing(folder / "provenance.json") as partial:
-        partial.write_text(json.dumps(about, indent=2))
+    save_json(folder / "provenance.json", about)
     return written
 
 

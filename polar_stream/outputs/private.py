@@ -1,5 +1,6 @@
 """Files that hold account ids, posts or vectors: for their owner alone, and whole or not there."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,11 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save_json(path: Path, content: object) -> None:
+    with replacing(path) as partial:
+        partial.write_text(json.dumps(content, indent=2))
 
 
 def save_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

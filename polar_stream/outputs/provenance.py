@@ -3,7 +3,6 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ from polar_stream import codec
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.detector import Watched
 from polar_stream.store.setup import Setup
+from polar_stream.store.workers import RELEASE
 
 _OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", "centre", "offset")
 
@@ -19,7 +19,7 @@ _OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", 
 def provenance(setup: Setup, reference: Reference, axes: Sequence[Watched]) -> dict[str, Any]:
     """Its `settings` is a digest of the rest, by which a row of figures refers to it."""
     about = {
-        "version": version("polar-stream"),
+        "version": RELEASE,
         **msgspec.structs.asdict(setup),
         "reference": {"posts": reference.posts, "digest": _digest(codec.encode(reference))},
         "axes": {

@@ -74,15 +74,15 @@ class Archive:
         self, batches: Iterable[list[Post]], check: Callable[[set[str]], object] = lambda names: None
     ) -> None:
         """All, or nothing if `check` refuses the names of their communities. Each post has a community."""
-        names: set[str | None] = set()
+        names: set[str] = set()
         with self._database:
             self._run("DELETE FROM posts")
             for posts in batches:
                 self._add("posts", posts)
-                names.update(post.community for post in posts)
+                names.update(post.community for post in posts if post.community)
                 if len(names) > MAX_COMMUNITIES:
                     raise PolarError(f"the posts are over the limit of {MAX_COMMUNITIES:,} communities")
-            check(set(self.names()))
+            check(names)
 
     def add_outside(self, batches: Iterable[list[Post]]) -> None:
         """Texts that seed an axis, for this run alone. They are not ranked, and belong to every year."""

@@ -1,6 +1,5 @@
 """A finished ranking, and its files."""
 
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from polar_stream.outputs.private import make_folder, replacing, save_csv
+from polar_stream.outputs.private import make_folder, save_csv, save_json
 from polar_stream.research.communities.comparison import Comparison
 from polar_stream.research.communities.ranking import Place
 from polar_stream.stats.ranks import Agreement
@@ -65,8 +64,7 @@ class Ranking:
         save_csv(folder / "ranking.csv", Place._fields, self.places)
         save_csv(folder / "pairs.csv", SeedPair._fields, self.pairs)
         save_csv(folder / "pulls.csv", Pull._fields, self.pulls)
-        with replacing(folder / "about.json") as partial:
-            partial.write_text(json.dumps(self.about, indent=2))
+        save_json(folder / "about.json", self.about)
         if reference:
             rows = ([*figures, *key] for key, figures in self.compare(reference, extremes).items())
             save_csv(folder / "agreement.csv", [*Agreement._fields, "year", "with_seeds"], rows)

@@ -5,7 +5,6 @@ from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import asdict
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +23,7 @@ from polar_stream.research.communities.space import Space, Totals
 from polar_stream.research.communities.stored import stored_totals, stored_views
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
+from polar_stream.store.workers import RELEASE
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +51,8 @@ def rank_communities(
             raise PolarError(f"{folder} holds no vectors; give POSTS to make them")
     with open_archive(folder) as archive:
         if sources:
-            pairs = [seeds.renamed(pair, corpus_files(sources, settings, method.by_file)) for pair in pairs]
+            corpora = corpus_files(sources, settings, method.by_file)
+            pairs = [seeds.renamed(pair, corpora) for pair in pairs]
             archive.replace_posts(named_posts(sources, settings, method.by_file), partial(_resolve, pairs))
         return (_of_archive if sources or folder else _of_store)(archive, pairs, method, settings)
 
@@ -150,7 +151,7 @@ def _view(name: str, archive: Archive, settings: Settings) -> views.View:
 
 
 def _ranking(method: Method, fingerprints: dict[str, str]) -> Ranking:
-    return Ranking({"version": version("polar-stream"), "method": asdict(method), "encoders": fingerprints})
+    return Ranking({"version": RELEASE, "method": asdict(method), "encoders": fingerprints})
 
 
 def _add(ranking: Ranking, axis: SocialAxis, given: int, errors: np.ndarray | None, year: int | None) -> None:

@@ -1,6 +1,5 @@
 """What a study found, and its files."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from polar_stream.embedding.encoder import unit
 from polar_stream.feeds.times import format_time
-from polar_stream.outputs.private import make_folder, replacing, save_csv
+from polar_stream.outputs.private import make_folder, replacing, save_csv, save_json
 from polar_stream.research.study import plots
 from polar_stream.research.study.scoring import AxisScores, AxisSummary
 
@@ -39,8 +38,7 @@ class Study:
         save_csv(folder / "trajectories.csv", ["user_id", "pair", "posts", "time", "s"], self._steps())
         with replacing(folder / "vectors.npy") as partial:
             np.save(partial, self.vectors)
-        with replacing(folder / "about.json") as partial:
-            partial.write_text(json.dumps(self.about, indent=2))
+        save_json(folder / "about.json", self.about)
         directions = unit(self.vectors.astype(np.float64))
         with np.errstate(invalid="ignore"):  # before any training the tokens do not vary
             pca = PCA(2, random_state=0).fit(directions[:-1])

@@ -6,7 +6,6 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 
 import torch
@@ -28,6 +27,7 @@ from polar_stream.research.study.training import train
 from polar_stream.settings import Settings
 from polar_stream.store.secret import Secret
 from polar_stream.store.store import Store
+from polar_stream.store.workers import RELEASE
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def run_study(
         axes=[scoring.score(pair, embeddings, blank, truth) for pair, blank in zip(pairs, untrained, strict=True)],
         trajectories=scoring.trajectories(posts, pairs, embeddings),
         about={
-            "version": version("polar-stream"),
+            "version": RELEASE,
             "recipe": asdict(recipe) | {"device": str(device), "bfloat16": model.bfloat16},
             "attributes": {name: {"pos": words.pos, "neg": words.neg} for name, words in lists.items()},
             "positive": next((label for label, side in zip(known, truth, strict=True) if side), None),

@@ -1,6 +1,5 @@
 """POLAR's statistics for the authors' tokens, beside those of a token that saw no text."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,13 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from polar_stream.axes.words import WordLists
+from polar_stream.axes.words import WordLists, known_poles
 from polar_stream.embedding.encoder import unit
-from polar_stream.errors import PolarError
 from polar_stream.stats.association import association
 from polar_stream.stats.ranks import auroc
-
-log = logging.getLogger(__name__)
 
 ALPHA = 0.05
 _ROWS = 2048  # scored at once; each takes a float for every shuffle
@@ -29,12 +25,8 @@ class Pair(NamedTuple):
 
     @classmethod
     def of(cls, name: str, lists: WordLists, spell: Callable[[str], list[int]]) -> "Pair":
-        if unknown := [word for word in lists.pos + lists.neg if not spell(word)]:
-            log.warning("axis %s: left out words that the model does not know: %s", name, ", ".join(map(repr, unknown)))
-        pos, neg = ([spell(word) for word in pole if word not in unknown] for pole in (lists.pos, lists.neg))
-        if not pos or not neg:
-            raise PolarError(f"axis {name}: {'neg' if pos else 'pos'} has no word that the model knows")
-        return cls(name, pos, neg)
+        pos, neg = known_poles(name, lists, [word for word in lists.pos + lists.neg if not spell(word)])
+        return cls(name, list(map(spell, pos)), list(map(spell, neg)))
 
     def associate(self, vectors: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
         """`s` and its permutation p for each of `vectors`, (2, vectors)."""

@@ -1,4 +1,6 @@
-"""What a head axis records about itself, from posts that it was not fitted on."""
+"""Make a head axis, with what it records about itself from posts that it was not fitted on."""
+
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -8,8 +10,9 @@ from polar_stream.axes.axis import Axis
 from polar_stream.stats.floors import usual_share
 
 
-def measured(axis: Axis, data: Data, positive: Sample) -> Axis:
+def head_axis(data: Data, positive: Sample, **fields: Any) -> Axis:
     """No test reads `recall`: `backtest` plants hits at that rate."""
+    axis = Axis(kind="head", models=data.encoder.fingerprint, alerts=True, usual=fields["floor"], **fields)
     ordinary = data.scores(axis, data.timelines(TUNE))
     hits = ordinary > axis.threshold
     return msgspec.structs.replace(
