@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -30,10 +31,10 @@ def _field(owner: type, flag: str, help: str) -> Command:
     return click.option(flag, default=default, show_default=True, help=help)
 
 
-def _make_out(folder: Path, tables: list[str], inputs: list[str | Path | None]) -> None:
+def _make_out(folder: Path, names: Iterable[str], inputs: list[str | Path | None]) -> None:
     from polar_stream.outputs.overwriting import check_outputs
 
-    check_outputs((folder / f"{name}.csv" for name in tables), inputs)
+    check_outputs((folder / name for name in names), inputs)
     make_folder(folder)
 
 
@@ -89,6 +90,7 @@ def communities(
     """
     from polar_stream.research.communities.comparison import FEWEST, read_reference
     from polar_stream.research.communities.ranking import Place
+    from polar_stream.research.communities.result import RankingFile
     from polar_stream.research.communities.run import rank_communities
 
     if not reference and (reference_column or extremes):
@@ -97,7 +99,7 @@ def communities(
     method = Method(encoders=names, pulls=pulls if out else 0, **choices)
     known = read_reference(reference, reference_column) if reference else None
     if out:
-        _make_out(out, ["ranking", "pairs", "pulls", "agreement"], [*posts, reference])
+        _make_out(out, RankingFile, [*posts, reference])
     more = [item for item in posts if ":" in item and "://" not in item and not os.path.lexists(item)]  # --pair A:B C:D
     files = [item for item in posts if item not in more]
     ranking = rank_communities(*files, pairs=[*pairs, *more], method=method, vectors=vectors, settings=settings)
@@ -151,11 +153,12 @@ def study(
 
     Prints CSV with a row for each axis. --min-posts is 2 unless given, and --seed also seeds the training.
     """
+    from polar_stream.research.study.result import StudyFile
     from polar_stream.research.study.run import run_study
     from polar_stream.research.study.scoring import AxisSummary
 
     recipe = Recipe(**choices, **settings.model_dump(include={"min_posts", "seed"}, exclude_unset=True))
-    _make_out(out, ["users", "per_user_scores", "summary", "trajectories"], [*posts, labels])
+    _make_out(out, StudyFile, [*posts, *attributes, labels])
     result = run_study(
         *posts, attributes=attributes, labels=labels, positive=positive, recipe=recipe, settings=settings
     )

@@ -72,6 +72,11 @@ def test_a_study_of_the_papers_input_writes_its_columns_and_tells_the_labels_apa
     assert not any(b"account-" in path.read_bytes() for path in out.iterdir()) and "account-" not in output.err
 
 
+def test_a_study_does_not_overwrite_its_word_lists(tmp_path, attributes):
+    posts, lists = write_posts(tmp_path / "posts.jsonl", posts_of("tea", 0)), attributes.rename(tmp_path / "about.json")
+    assert "is an input" in cli("study", posts, "--attributes", lists, "--model", SMALL, "--out", tmp_path, code=1).err
+
+
 def test_untrained_authors_score_as_the_blank_token_which_the_test_calls_significant(tmp_path):
     posts = posts_of("tea", 0, 2) + posts_of("coffee", 1, 2) + posts_of("quiet", 1, 1)
     study = run_study(posts, recipe=Recipe(model=SMALL, epochs=0), settings=Settings(reveal=True))

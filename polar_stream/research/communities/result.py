@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,8 +13,17 @@ from polar_stream.research.communities.comparison import Comparison
 from polar_stream.research.communities.ranking import Place
 from polar_stream.stats.ranks import Agreement
 
-# Left from an earlier run, these would pass for this one's.
-_OF_SOME_RUNS = re.compile(r"agreement\.csv|(strip|bump)(-\d{4})?\.png")
+_CHARTS = re.compile(r"(strip|bump)(-\d{4})?\.png")
+
+
+class RankingFile(StrEnum):
+    """What `save` writes beside the charts."""
+
+    RANKING = "ranking.csv"
+    PAIRS = "pairs.csv"
+    PULLS = "pulls.csv"
+    AGREEMENT = "agreement.csv"
+    ABOUT = "about.json"
 
 
 class SeedPair(NamedTuple):
@@ -58,16 +68,16 @@ class Ranking:
         from polar_stream.research.communities import plots  # Matplotlib takes a second to import
 
         make_folder(folder := Path(folder))
-        for path in folder.iterdir():
-            if _OF_SOME_RUNS.fullmatch(path.name):
+        for path in folder.iterdir():  # not every run writes these, and an earlier one's would pass for this one's
+            if path.name == RankingFile.AGREEMENT or _CHARTS.fullmatch(path.name):
                 path.unlink()
-        save_csv(folder / "ranking.csv", Place._fields, self.places)
-        save_csv(folder / "pairs.csv", SeedPair._fields, self.pairs)
-        save_csv(folder / "pulls.csv", Pull._fields, self.pulls)
-        save_json(folder / "about.json", self.about)
+        save_csv(folder / RankingFile.RANKING, Place._fields, self.places)
+        save_csv(folder / RankingFile.PAIRS, SeedPair._fields, self.pairs)
+        save_csv(folder / RankingFile.PULLS, Pull._fields, self.pulls)
+        save_json(folder / RankingFile.ABOUT, self.about)
         if reference:
             rows = ([*figures, *key] for key, figures in self.compare(reference, extremes).items())
-            save_csv(folder / "agreement.csv", [*Agreement._fields, "year", "with_seeds"], rows)
+            save_csv(folder / RankingFile.AGREEMENT, [*Agreement._fields, "year", "with_seeds"], rows)
         for year, places in self.years().items():
             ending = ".png" if year is None else f"-{year}.png"
             compared = Comparison.of(places, reference or {}, extremes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,17 @@ from polar_stream.research.study import plots
 from polar_stream.research.study.scoring import AxisScores, AxisSummary
 
 PAPER_COLUMNS = ("user_id", "pair", "s", "p_perm", "n_posts", "n_pos_attr", "n_neg_attr", "signif_bh_fdr_0.05")
+
+
+class StudyFile(StrEnum):
+    """What `save` writes beside the charts."""
+
+    SCORES = "per_user_scores.csv"
+    SUMMARY = "summary.csv"
+    TRAJECTORIES = "trajectories.csv"
+    USERS = "users.csv"
+    VECTORS = "vectors.npy"
+    ABOUT = "about.json"
 
 
 @dataclass(frozen=True)
@@ -33,19 +45,19 @@ class Study:
 
     def save(self, folder: str | Path) -> None:
         make_folder(folder := Path(folder))
-        save_csv(folder / "per_user_scores.csv", [*PAPER_COLUMNS, "s_blank", "s_minus_blank"], self._scores())
-        save_csv(folder / "summary.csv", AxisSummary._fields, self.summary)
-        save_csv(folder / "trajectories.csv", ["user_id", "pair", "posts", "time", "s"], self._steps())
-        with replacing(folder / "vectors.npy") as partial:
+        save_csv(folder / StudyFile.SCORES, [*PAPER_COLUMNS, "s_blank", "s_minus_blank"], self._scores())
+        save_csv(folder / StudyFile.SUMMARY, AxisSummary._fields, self.summary)
+        save_csv(folder / StudyFile.TRAJECTORIES, ["user_id", "pair", "posts", "time", "s"], self._steps())
+        with replacing(folder / StudyFile.VECTORS) as partial:
             np.save(partial, self.vectors)
-        save_json(folder / "about.json", self.about)
+        save_json(folder / StudyFile.ABOUT, self.about)
         directions = unit(self.vectors.astype(np.float64))
         with np.errstate(invalid="ignore"):  # before any training the tokens do not vary
             pca = PCA(2, random_state=0).fit(directions[:-1])
         points, distances = pca.transform(directions), 1 - directions[:-1] @ directions[-1]
         columns = self.authors, map(len, self.times), self.labels, distances.tolist(), *points[:-1].T.tolist()
         header = "user_id", "n_posts", "label", "cosine_distance_from_blank", "pc1", "pc2"
-        save_csv(folder / "users.csv", header, zip(*columns, strict=True))
+        save_csv(folder / StudyFile.USERS, header, zip(*columns, strict=True))
         plots.plot_pca(folder / "pca.png", points, np.nan_to_num(pca.explained_variance_ratio_), self.labels)
         plots.plot_scores(folder / "scores.png", self.axes, self.labels)
         plots.plot_trajectories(folder / "trajectories.png", self.axes, self.trajectories, self.labels)
@@ -60,7 +72,7 @@ class Study:
 
     def _steps(self) -> Iterator[tuple[object, ...]]:
         for author, times, path in zip(self.authors, self.times, self.trajectories, strict=True):
-            dates = [None if time is None else format_time(time) for time in times]
+            dates = list(map(format_time, times))
             for scores, values in zip(self.axes, path.T.tolist(), strict=True):
                 for posts, (date, s) in enumerate(zip(dates, values, strict=True), 1):
                     yield author, scores.pair.name, posts, date, s
