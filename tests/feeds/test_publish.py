@@ -1,24 +1,12 @@
 import json
 import signal
 
-from confluent_kafka import Consumer, TopicPartition
-
 from polar_stream.feeds.messages import Messages
 from polar_stream.feeds.reading import Reading
-from polar_stream.feeds.topic import Topic
 from tests.feeds.server import V2, Server
 from tests.feeds.support import bluesky_v2, lines, outcomes, plain, posts, read, saved, status, tweet_v2
 from tests.support import OLD_BROKER, cli, daemon, wait_for
-
-
-def consumed(url, count):
-    topic, messages = Topic.parse(url), []
-    consumer = Consumer({"bootstrap.servers": topic.brokers[0], "group.id": "test", "enable.auto.commit": False})
-    partitions = consumer.list_topics(topic.name, timeout=30).topics[topic.name].partitions
-    consumer.assign([TopicPartition(topic.name, partition, 0) for partition in partitions])
-    wait_for(lambda: messages.extend(consumer.consume(100, 0.1)) or len(messages) >= count, 30)
-    consumer.close()
-    return messages
+from tests.workers.support import consumed
 
 
 def records(messages):

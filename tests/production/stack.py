@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +14,7 @@ import yaml
 
 from tests.support import OLD_BROKER, program, wait_for
 from tests.workers.postgres import free_port
-from tests.workers.support import get
+from tests.workers.support import alertmanager_program, get
 
 ROOT = Path(__file__).parents[2]
 DEPLOY = ROOT / "deploy"
@@ -42,10 +41,6 @@ def run(*command, code=0, **options):
     result = subprocess.run(command, capture_output=True, text=True, **options)
     assert result.returncode == code, result.stdout + result.stderr
     return result.stdout + result.stderr
-
-
-def alertmanager_program():
-    return shutil.which("alertmanager") or program("prometheus-alertmanager")  # Debian's name
 
 
 @contextmanager

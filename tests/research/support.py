@@ -9,6 +9,7 @@ SHAPES = ["I really enjoy {} in the {}", "We talked about {} all {}", "Nothing i
 HOURS = ["morning", "evening", "afternoon", "night", "weekend"]
 COFFEE_SHARES = {"tea": 0, "mostly_tea": 0.25, "both": 0.5, "mostly_coffee": 0.75, "coffee": 1}
 ORDER = list(COFFEE_SHARES)
+PAIR = ["--pair", "tea:coffee"]
 
 
 def texts(share, count, seed=0):

@@ -11,10 +11,8 @@ import pytest
 from polar_stream import Monitor, PolarError, Settings, export
 from polar_stream.outputs.export import TABLES, MonthMean
 from polar_stream.research.communities.metrics import CommunityCollector
-from tests.research.support import ORDER, column, drinks, posts_of, read_csv, texts
+from tests.research.support import ORDER, PAIR, column, drinks, posts_of, read_csv, texts
 from tests.support import cli, write_posts
-
-PAIR = ["--pair", "tea:coffee"]
 
 
 def read_lines(path):

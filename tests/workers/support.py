@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import urllib.error
 import urllib.request
 from collections.abc import Callable
@@ -12,13 +13,13 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from confluent_kafka import Producer
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from polar_stream import Monitor, Settings
 from polar_stream.feeds.topic import Topic
 from polar_stream.store.store import Store
 from tests.feeds.support import START
-from tests.support import cli, wait_for
+from tests.support import cli, program, wait_for
 
 SECRET = "9d1c" * 16
 _REPETITION = Path(__file__).with_name("repetition.json")  # ours, so that tuning the built-in one moves no alert here
@@ -115,3 +116,17 @@ def send(url, posts, **place):
         value = post if post is None or isinstance(post, bytes) else json.dumps(post)
         sender.produce(Topic.parse(url).name, value, **place)
     assert sender.flush(30) == 0
+
+
+def consumed(url, count):
+    topic, messages = Topic.parse(url), []
+    consumer = Consumer({"bootstrap.servers": topic.brokers[0], "group.id": "test", "enable.auto.commit": False})
+    partitions = consumer.list_topics(topic.name, timeout=30).topics[topic.name].partitions
+    consumer.assign([TopicPartition(topic.name, partition, 0) for partition in partitions])
+    wait_for(lambda: messages.extend(consumer.consume(100, 0.1)) or len(messages) >= count, 30)
+    consumer.close()
+    return messages
+
+
+def alertmanager_program():
+    return shutil.which("alertmanager") or program("prometheus-alertmanager")  # Debian's name

@@ -12,10 +12,20 @@ from polar_stream import PolarError, Settings
 from polar_stream.outputs.http_sinks import Alertmanager
 from polar_stream.outputs.sinks import open_sinks
 from polar_stream.store import clock
-from tests.feeds.test_publish import consumed
-from tests.support import OLD_BROKER, cli, daemon, program, wait_for, write_posts
+from tests.support import OLD_BROKER, cli, daemon, wait_for, write_posts
 from tests.workers.postgres import free_port
-from tests.workers.support import FLAGS, chatter, counts, get, spam, status, watch, watching
+from tests.workers.support import (
+    FLAGS,
+    alertmanager_program,
+    chatter,
+    consumed,
+    counts,
+    get,
+    spam,
+    status,
+    watch,
+    watching,
+)
 
 
 @pytest.fixture
@@ -177,7 +187,7 @@ def test_alertmanager_shows_an_alert_gets_it_again_after_a_restart_and_ends_it(r
             return None
 
     def start():
-        command = [program("prometheus-alertmanager"), "--cluster.listen-address="]
+        command = [alertmanager_program(), "--cluster.listen-address="]
         server.enter_context(daemon(*options, command=command, stderr=subprocess.DEVNULL))
         wait_for(lambda: active() == [])
 
