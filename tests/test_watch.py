@@ -136,9 +136,3 @@ def test_metrics_are_served_on_loopback_and_name_no_author():
     assert total("authors") == 26
     assert total("platform_lift_ratio", axis="hate") > 0
     assert not any(name in page for name in (BOT, DRIFTER, *tokens))
-
-
-def test_a_posts_scores_do_not_name_its_author_through_their_own_page(tmp_path):
-    posts = [{"author": "Ada", "text": "The bus was late.", "community": name} for name in ("u_ada", "town")]
-    cli("watch", write_posts(tmp_path / "posts.jsonl", posts), "--profile", "fast", "--post-scores", tmp_path / "out")
-    assert [json.loads(line)["community"] for line in (tmp_path / "out").read_text().splitlines()] == [None, "town"]

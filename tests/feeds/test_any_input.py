@@ -173,11 +173,6 @@ def test_persian_tagged_as_english_is_skipped():
     assert screen(record, ["en"]).content.reason == "language"
 
 
-def test_names_never_reach_the_models():
-    (record,) = read([plain(0, "scunthorpe_fan", text="@dickens_reader and u/cockburn, see www.essex.example now")])
-    assert record.post.words == "and , see now"
-
-
 def test_every_record_of_a_run_is_accounted_for(tmp_path):
     feed = [
         plain(0),

@@ -190,6 +190,11 @@ def test_a_bad_row_is_a_dead_letter_with_its_place_and_costs_no_other(tmp_path, 
     assert reason in records[1].content.reason
 
 
+def test_null_is_no_id(tmp_path):
+    path = saved(tmp_path / "posts.csv", "id,author,text\nNULL,ada,One bus\n\\N,ada,Two buses\n")
+    assert [post.id for post in posts(read(path))] == [None, None]
+
+
 def test_a_tsv_that_quotes_nothing(tmp_path):
     path = saved(tmp_path / "posts.tsv", 'author\ttext\nada\t"Late" again\nbo\t"Open\ncy\tTram\n')
     assert [post.text for post in posts(read(path))] == ['"Late" again', '"Open', "Tram"]
@@ -211,6 +216,11 @@ def test_a_tsv_that_quotes_nothing(tmp_path):
 def test_a_file_that_is_no_feed_is_refused_with_the_cause(tmp_path, name, data, message):
     with pytest.raises(PolarError, match=message):
         read(saved(tmp_path / name, data))
+
+
+def test_the_keys_of_a_file_by_account_are_not_logged(tmp_path):
+    _, error = read_until_failure(saved(tmp_path / "posts.json", '{"lovelace": ["Bus"], "babbage": ["Tram"]}'))
+    assert "Fields found: none" in str(error)
 
 
 def test_a_long_file_in_the_wrong_format_is_refused_early(tmp_path):

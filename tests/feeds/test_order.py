@@ -43,6 +43,11 @@ def test_posts_of_one_time_or_of_none_keep_their_order(small_runs):
         assert [int(post.id) for post in found if post.time == time] == [r["id"] for r in records if r["time"] == time]
 
 
+def test_numbered_posts_of_one_day_are_read_oldest_first(tmp_path):
+    path = saved(tmp_path / "posts.csv", "id,author,date,text\n10,ada,2026-01-01,Later\n9,ada,2026-01-01,Earlier\n")
+    assert [post.text for post in posts(read(path))] == ["Earlier", "Later"]
+
+
 def test_a_deletion_follows_the_post_that_it_deletes():
     records = read([plain(9, id="a"), plain(1, id="b"), {"id": "a", "deleted": True}, plain(0, id="c")])
     assert [record.post and record.post.id for record in records] == ["c", "b", "a", None]
@@ -50,28 +55,8 @@ def test_a_deletion_follows_the_post_that_it_deletes():
 
 def test_a_drift_is_the_same_in_a_file_that_is_newest_first(tmp_path):
     rng = random.Random(0)
-    words = [
-        "the",
-        "a",
-        "bus",
-        "tram",
-        "river",
-        "lunch",
-        "garden",
-        "walked",
-        "rain",
-        "was",
-        "early",
-        "late",
-        "quiet",
-        "market",
-        "bridge",
-        "we",
-        "saw",
-        "and",
-        "near",
-    ]
-    history = [plain(n, text="We saw " + " ".join(rng.sample(words, 9))) for n in range(80)]
+    words = "the a bus tram river lunch garden walked rain was early late quiet market bridge we saw and near"
+    history = [plain(n, text="We saw " + " ".join(rng.sample(words.split(), 9))) for n in range(80)]
     history += [plain(n, text="Buy the best cheap watches in our shop today") for n in range(80, 140)]
 
     def alerts(records):

@@ -3,7 +3,7 @@
 import pytest
 
 from polar_stream.feeds.text import own_words
-from tests.feeds.support import outcomes, posts, read, read_until_failure, saved
+from tests.feeds.support import plain, read
 
 
 @pytest.mark.parametrize(
@@ -23,23 +23,6 @@ def test_quoted_text_is_removed(text, own):
     assert own_words(text) == own
 
 
-def test_a_forums_record_with_an_author_id_keeps_its_own_fields():
-    record = {"author_id": "ada", "id": 21, "text": "The bus was late", "community": "town"}
-    (post,) = posts(read([record]))
-    assert (post.community, post.url) == ("town", None)
-    assert outcomes(read([record | {"repost": True}])) == {"repost": 1}
-
-
-def test_null_is_no_id(tmp_path):
-    path = saved(tmp_path / "posts.csv", "id,author,text\nNULL,ada,One bus\n\\N,ada,Two buses\n")
-    assert [post.id for post in posts(read(path))] == [None, None]
-
-
-def test_numbered_posts_of_one_day_are_read_oldest_first(tmp_path):
-    path = saved(tmp_path / "posts.csv", "id,author,date,text\n10,ada,2026-01-01,Later\n9,ada,2026-01-01,Earlier\n")
-    assert [post.text for post in posts(read(path))] == ["Earlier", "Later"]
-
-
-def test_the_keys_of_a_file_by_account_are_not_logged(tmp_path):
-    _, error = read_until_failure(saved(tmp_path / "posts.json", '{"lovelace": ["Bus"], "babbage": ["Tram"]}'))
-    assert "Fields found: none" in str(error)
+def test_names_never_reach_the_models():
+    (record,) = read([plain(0, "scunthorpe_fan", text="@dickens_reader and u/cockburn, see www.essex.example now")])
+    assert record.post.words == "and , see now"

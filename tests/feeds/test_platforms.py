@@ -209,6 +209,13 @@ def test_platforms_are_recognised_in_tables_too(tmp_path):
     assert outcomes(read(twarc)) == {"post": 1, "repost": 1}
 
 
+def test_a_forums_record_with_an_author_id_keeps_its_own_fields():
+    record = {"author_id": "ada", "id": 21, "text": "The bus was late", "community": "town"}
+    (post,) = posts(read([record]))
+    assert (post.community, post.url) == ("town", None)
+    assert outcomes(read([record | {"repost": True}])) == {"repost": 1}
+
+
 def test_the_format_can_be_forced():
     both = reddit(body="From the body", text="From the text")
     assert (one(both).text, one(both, format="reddit").text) == ("From the text", "From the body")

@@ -150,6 +150,21 @@ def test_posts_scores_go_on_after_a_half_line_and_follow_a_changed_axis(tmp_path
     assert "sentiment" in described[before["settings"]] and "sentiment" not in described[after["settings"]]
 
 
+def test_a_posts_scores_do_not_name_its_author_through_their_own_page(tmp_path):
+    posts = [{"author": "Ada", "text": "The bus was late.", "community": name} for name in ("u_ada", "town")]
+    cli(
+        "watch",
+        write_posts(tmp_path / "posts.jsonl", posts),
+        "--profile",
+        "fast",
+        "--metrics",
+        "off",
+        "--post-scores",
+        tmp_path / "out",
+    )
+    assert column(read_lines(tmp_path / "out"), "community") == [None, "town"]
+
+
 def test_help_loads_no_library_and_the_daemon_loads_no_research_one():
     code = (
         "import sys, polar_stream.cli; assert 'numpy' not in sys.modules;"
