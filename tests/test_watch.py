@@ -17,8 +17,8 @@ def by(author, texts):
     return [{"author": author, "text": text} for text in texts]
 
 
-def test_the_demo_catches_the_bot_and_the_drifter_and_nobody_else():
-    out = cli("demo").out
+def test_the_demo_catches_the_bot_and_the_drifter_and_nobody_else(tmp_path):
+    out = cli("demo", "--out", tmp_path / "demo.html").out
     assert f"{BOT}: level alert on llm_voice" in out
     assert f"{DRIFTER}: drift alert on hate" in out
     assert "The other 24 authors raised no alert." in out
@@ -115,9 +115,7 @@ def test_every_record_is_scored_skipped_or_dead_lettered(tmp_path):
 
 def test_a_file_of_which_nothing_can_be_read_fails_and_names_its_fields(tmp_path):
     posts = write_posts(tmp_path / "posts.jsonl", [{"who": "ada", "said": "hello"}] * 3)
-    err = cli("watch", posts, "--profile", "fast", code=1).err
-    assert "who" in err
-    assert "said" in err
+    assert "Fields found: 'who', 'said'" in cli("watch", posts, "--profile", "fast", code=1).err
 
 
 def test_metrics_are_served_on_loopback_and_name_no_author():

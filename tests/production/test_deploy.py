@@ -12,6 +12,11 @@ from tests.production.stack import DEPLOY, ROOT, load, run
 from tests.support import program
 
 RULES = {rule["alert"]: rule for g in load("prometheus/rules.yml")["groups"] for rule in g["rules"] if "alert" in rule}
+TOLD = {
+    "pager": ("AlertSurge", "Down", "WorkerStalled", "StoreUnreachable", "NothingScored", "SinkFailing"),
+    "operators": ("WorkerDown", "Lagging", "DeadLetters", "PlatformDrift", "HitsOverFloor", "LanguageDrift"),
+    "moderators": ("AuthorsDrifting", "Alert", "Digest"),
+}
 PASSWORDS = ("STORE_SECRET", "POSTGRES_PASSWORD", "GRAFANA_PASSWORD")
 
 
@@ -27,16 +32,9 @@ def test_every_rule_has_a_unit_test_and_a_runbook_entry():
     assert all(rule["annotations"]["runbook"].endswith(f"#{name.lower()}") for name, rule in RULES.items())
 
 
-@pytest.mark.parametrize(
-    ("name", "receiver"),
-    [
-        *((name, "pager") for name in ("AlertSurge", "Down", "WorkerStalled", "StoreUnreachable", "SinkFailing")),
-        *((name, "operators") for name in ("WorkerDown", "Lagging", "DeadLetters", "PlatformDrift")),
-        *((name, "moderators") for name in ("AuthorsDrifting", "Alert", "Digest")),
-    ],
-)
-def test_surges_and_outages_page_and_single_authors_never_do(name, receiver):
-    name = f"PolarStream{name}"
+@pytest.mark.parametrize("name", [*RULES, "PolarStreamAlert", "PolarStreamDigest"])
+def test_surges_and_outages_page_and_single_authors_never_do(name):
+    (receiver,) = (receiver for receiver, names in TOLD.items() if name.removeprefix("PolarStream") in names)
     severity = RULES[name]["labels"]["severity"] if name in RULES else "page"
     config = f"--config.file={DEPLOY / 'alertmanager' / 'alertmanager.yml'}"
     said = run(program("amtool"), "config", "routes", "test", config, f"alertname={name}", f"severity={severity}")

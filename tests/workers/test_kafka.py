@@ -56,7 +56,7 @@ def test_several_topics_with_nulls_replays_and_an_overlapping_export(folder, top
 
 
 @pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
-def test_every_codec_can_be_read(codec):
+def test_the_library_of_every_codec_is_installed(codec):
     assert getattr(codecs, f"has_{codec}")()
 
 
@@ -145,7 +145,7 @@ def test_a_source_reads_only_a_little_ahead_of_a_store_that_has_stopped(folder, 
     with closing(stream):
         wait_for(lambda: next(stream).records)
         time.sleep(1.5)
-        assert len(fetched) <= 6 * BATCH_RECORDS
+        assert 0 < len(fetched) <= 6 * BATCH_RECORDS
 
 
 @pytest.fixture
