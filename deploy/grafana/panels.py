@@ -38,13 +38,13 @@ def variable(label: str, title: str, series: str) -> dashboard.QueryVariable:
     )
 
 
-def figure(title: str, about: str, query: str, unit: str = "short", alarm: float | None = None) -> stat.Panel:
+def figure(title: str, about: str, query: str, alarm: float | None = None) -> stat.Panel:
     """The present value, in red from `alarm` on."""
     steps = [models.Threshold(color="text"), *([models.Threshold(value=alarm, color="red")] if alarm else [])]
     return (
         _described(stat.Panel(), title, about)
         .with_target(_query("A", query).instant())
-        .unit(unit)
+        .unit("short")
         .thresholds(dashboard.ThresholdsConfig().mode(models.ThresholdsMode.ABSOLUTE).steps(steps))
         .reduce_options(common.ReduceDataOptions().calcs(["lastNotNull"]))
         .graph_mode(styles.BigValueGraphMode.NONE)
