@@ -9,9 +9,9 @@ import numpy as np
 import transformers
 
 from models.data import Data, Sample, remembered
-from polar_stream.embedding.encoder import unit
 from polar_stream.embedding.network import MAX_TOKENS
 from polar_stream.stats.association import association
+from polar_stream.stats.vectors import unit
 
 TOXIC_BERT = "unitary/toxic-bert"
 

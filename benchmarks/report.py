@@ -28,7 +28,7 @@ def multiply(store: Store, count: int) -> None:
     """Copy the store's authors, with their alerts, until it has `count`."""
     rng = np.random.default_rng(0)
     with store.read() as transaction:
-        models = [author for page in transaction.authors.pages() for author in page]
+        models = list(transaction.authors)
         alerts = {model.token: list(transaction.alerts.find(token=model.token)) for model in models}
     for start in range(len(models), count, 10_000):
         with store.write() as transaction:

@@ -64,7 +64,7 @@ def templates(texts: list[Post], profile: Any) -> list[Author]:
     with Monitor(Settings(profile=profile, languages=["any"])) as monitor:
         monitor.watch(posts)
         with monitor.store.read() as transaction:
-            return [author for page in transaction.authors.pages() for author in page]
+            return list(transaction.authors)
 
 
 def fill(store: Store, models: list[Author], count: int) -> None:

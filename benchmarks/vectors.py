@@ -28,9 +28,10 @@ def gain(data: Data, rows: list[Row]) -> float:
     """Nats a masked word that the author's vector saves on each post, before it has learnt from that post."""
     head, nobody = data.encoder.head, np.zeros(data.encoder.words_width, np.float32)
     vector, gains = nobody.copy(), []
-    for number, post in enumerate(data.encoder.encode([row.post.words for row in rows]).masked, 1):
+    posts = data.encoder.encode([row.post.words for row in rows]).masked
+    for number, (post, gradient) in enumerate(zip(posts, data.encoder.gradients(posts), strict=True), 1):
         gains.append(head.loss(post, nobody) - head.loss(post, vector))
-        mlm.step(vector, vector + MLM_STEP * head.gradient(post, vector), number)
+        mlm.step(vector, vector + MLM_STEP * head.at(gradient, vector), number)
     return float(np.mean(gains))
 
 

@@ -15,6 +15,7 @@ import numpy as np
 from joblib import Memory
 
 from polar_stream.axes.axis import Axis
+from polar_stream.embedding.cache import EXPORT_VERSION
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Post, Record
@@ -78,26 +79,26 @@ class Sample:
 class Remembering(Encoder):
     """Keeps the review model's work on disk, since recipes and benchmarks meet the same posts many times."""
 
-    def review(self, texts: Sequence[str]) -> list[np.ndarray]:
-        with closing(sqlite3.connect(CACHE / f"review-{self.reviewer.fingerprint}.db", timeout=600)) as db:
+    def review(self, texts: Sequence[str]) -> np.ndarray:
+        with closing(sqlite3.connect(CACHE / f"{self.reviewer.folder.name}.db", timeout=600)) as db:
             db.execute("CREATE TABLE IF NOT EXISTS known (text PRIMARY KEY, features)")
 
             def find(text: str) -> tuple[bytes] | None:
                 return db.execute("SELECT features FROM known WHERE text = ?", [text]).fetchone()
 
-            new = [text for text in dict.fromkeys(texts) if not find(text)]
-            found = [features.tobytes() for features in super().review(new)]
-            with db:
-                db.executemany("REPLACE INTO known VALUES (?, ?)", zip(new, found, strict=True))
-            return [np.frombuffer(find(text)[0], np.float32) for text in texts]
+            if new := [text for text in dict.fromkeys(texts) if not find(text)]:
+                found = [features.tobytes() for features in super().review(new)]
+                with db:
+                    db.executemany("REPLACE INTO known VALUES (?, ?)", zip(new, found, strict=True))
+            return np.array([np.frombuffer(find(text)[0], np.float32) for text in texts])
 
 
 class Data:
     """A folder of `NAME.jsonl.gz` and `NAME.labels.csv` files."""
 
-    def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full") -> None:
+    def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full", precision: str = "int8") -> None:
         self.folder = folder.resolve()
-        self.encoder = Remembering(Models(profile), Settings().cache)
+        self.encoder = Remembering(Models(profile), Settings().cache, precision=precision)
         self._samples: dict[str, Sample] = {}
 
     def sample(self, name: str) -> Sample:
@@ -118,7 +119,8 @@ class Data:
 
     def encode(self, rows: list[Row]) -> Sample:
         texts = "\n".join(row.post.words for row in rows)
-        return Sample(rows, _features(self.encoder.fingerprint, texts, self.encoder))
+        models = f"{self.encoder.fingerprint} {self.encoder.precision} {EXPORT_VERSION}"
+        return Sample(rows, _features(models, texts, self.encoder))
 
 
 @remembered

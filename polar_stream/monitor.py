@@ -1,15 +1,13 @@
 """The one path from a batch of posts to alerts."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event, Lock
 from typing import Self
-
-from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from polar_stream.detection.alert import Alert
 from polar_stream.detection.learning import Scored, learn
@@ -27,6 +25,7 @@ from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
 from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
 from polar_stream.research.communities.metrics import CommunityCollector
+from polar_stream.runtime import tuned
 from polar_stream.settings import Settings
 from polar_stream.store.address import Database
 from polar_stream.store.erasure import apply_deletions
@@ -54,9 +53,8 @@ class Monitor:
         self._health = Health(self.settings.stall_seconds)
         self.metrics = Metrics(self.store, self._health)
         self.metrics.registry.register(CommunityCollector(self.store, self.settings))
-        self._shared = isinstance(state, Database)
         # On one core, encoding beside a commit would only keep the other workers waiting longer for the write lock.
-        self._core = Lock() if self._shared and (self.settings.threads or cpu_count()) == 1 else nullcontext()
+        self._core = Lock() if isinstance(state, Database) and self._scoring.encoder.cores.count == 1 else nullcontext()
 
     def watch(
         self,
@@ -75,14 +73,14 @@ class Monitor:
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
         deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
-        # The encoder has the cores, and NumPy's work here is small.
-        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, threadpool_limits(1):
+        preparing = ThreadPoolExecutor(2)  # one batch's array code fills the gaps that the other's Python leaves
+        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, tuned(), preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
-                # The next batch is encoded while this one is committed.
-                ahead = Ahead(map(self._prepare, streams), size=1)
+                # The next batches are read and encoded while this one is committed.
+                ahead = Ahead((self._begin(batches, preparing) for batches in streams), size=1)
                 with ahead.stopping(stop), self._health.watching(connections, stop):
                     while (taken := ahead.take(1)) is not None:
-                        for prepared in taken:
+                        for prepared in map(Future.result, taken):
                             scored = self._finish(prepared, not deliveries.names, summary)
                             deliveries.wake()
                             if prepared.records:  # a live source with nothing to read sends empty batches
@@ -115,18 +113,18 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _prepare(self, batches: Generator[Batch]) -> Generator[Prepared]:
+    def _begin(self, batches: Generator[Batch], preparing: Executor) -> Generator[Future[Prepared]]:
         with closing(batches):
             for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
-                with self._core, self.metrics.timing("encode"):
-                    prepared = Prepared(piece, self.store, self._scoring)
-                yield prepared
+                yield preparing.submit(self._prepare, piece)
+
+    def _prepare(self, batch: Batch) -> Prepared:
+        with self._core, self.metrics.timing("encode"):
+            return Prepared(batch, self.store, self._scoring)
 
     def _finish(self, prepared: Prepared, muted: bool, summary: Summary) -> Scored:
         """A batch is acknowledged and counted only once it is committed."""
         with self._core, self.metrics.timing("commit"):
-            if self._shared:
-                self.store.patiently(prepared.rehearse, write=False)
             scored, alerts = self.store.patiently(partial(self._commit, prepared, muted))
         prepared.batch.acknowledge()
         self._health.heard_from(prepared.batch.source)
@@ -159,8 +157,9 @@ class Monitor:
         writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
         before = {author.token: author.posts for author in writers}
         self.metrics.loss.sample(encoder.head, prepared.encoded.masked, writers)
-        scores = learn(posts, writers, prepared.encoded, table, prepared.head, transaction.axes.reference, detector)
-        transaction.communities.add(posts, prepared.encoded.features[:, : encoder.width])
+        encoded, reference = prepared.encoded, transaction.axes.reference
+        scores = learn(posts, writers, encoded, prepared.gradients, table, encoder.head, reference, detector)
+        transaction.communities.add(posts, encoded.features[:, : encoder.width])
         transaction.counts.add("posts", len(posts))
         # 5. Index the new evidence, then delete what the platform has deleted.
         transaction.excerpts.index(authors.values(), before)

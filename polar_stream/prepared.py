@@ -9,9 +9,7 @@ from polar_stream.detection.detector import Watched
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Batch, Post, Record, Skipped
 from polar_stream.opening import Scoring
-from polar_stream.rehearsal import rehearse
 from polar_stream.store.store import Store
-from polar_stream.store.transaction import Transaction
 
 SEEN, FORGOTTEN = Skipped("already_seen"), Skipped("forgotten")
 
@@ -27,12 +25,9 @@ class Prepared:
         self.records = [screen(record, scoring.setup.languages) for record in _only(batch.records, new, SEEN)]
         self._encoder = scoring.encoder
         self.encoded = self._encoder.encode([post.words for post in self.posts])
+        self.gradients = self._encoder.gradients(self.encoded.masked)
         self._scores: dict[tuple[int, int], np.ndarray] = {}
         self.table(axes)
-        self.head = self._encoder.head
-
-    def rehearse(self, reading: Transaction) -> None:
-        self.head = rehearse(self.posts, self.encoded, self._encoder.head, reading)
 
     @property
     def posts(self) -> list[Post]:
@@ -49,9 +44,11 @@ class Prepared:
         """`wanted` has an entry for each record."""
         if all(wanted):
             return
-        kept = [want for record, want in zip(self.records, wanted, strict=True) if isinstance(record.content, Post)]
+        pairs = zip(self.records, wanted, strict=True)
+        kept = np.array([want for record, want in pairs if isinstance(record.content, Post)], bool)
         self.records, self.encoded = _only(self.records, wanted, otherwise), self.encoded.where(kept)
-        self._scores = {key: scores[np.array(kept, bool)] for key, scores in self._scores.items()}
+        self.gradients = self.gradients[kept]
+        self._scores = {key: scores[kept] for key, scores in self._scores.items()}
 
 
 def _key(record: Record, store: Store) -> int | None:

@@ -84,8 +84,9 @@ def test_a_surge_among_typical_authors_lifts_the_floor():
         bench.write([0] * 20, f"a{number}")
     for number in range(1000):
         bench.write([number % 10 == 0], f"a{number}")
-    assert bench.watched.standing.climate.floor(0.1) > 0.2
-    assert bench.watched.standing.climate.boldness < 0.2
+    floor, boldness = bench.watched.standing.climate.terms(0.1)
+    assert floor > 0.2
+    assert boldness < 0.2
 
 
 @given(st.lists(st.booleans(), max_size=300), st.sampled_from([None, 60, 7200]))

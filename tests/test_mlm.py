@@ -4,12 +4,16 @@ import numpy as np
 import pytest
 import torch
 import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.linalg import norm
 
 from polar_stream.demo.feed import sentences
 from polar_stream.embedding import mlm
 from polar_stream.embedding.cache import exported
-from polar_stream.embedding.encoder import Models, unit
+from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
+from polar_stream.stats.vectors import unit
 
 TEXTS = [
     "The allotment flooded again, so we lost the leeks and most of the rhubarb before anyone noticed.",
@@ -23,6 +27,11 @@ def original():
     return transformers.AutoTokenizer.from_pretrained(name), transformers.AutoModelForMaskedLM.from_pretrained(name)
 
 
+@pytest.fixture(scope="module")
+def words_encoder():
+    return Encoder(Models("fast"), Settings().cache)
+
+
 def autograd(original, text, positions, vector):
     """The masked post, its loss, and minus the loss's gradient in the author's vector."""
     tokenizer, model = original
@@ -34,31 +43,57 @@ def autograd(original, text, positions, vector):
     author = torch.tensor(vector, requires_grad=True)
     loss = torch.nn.functional.cross_entropy(model.cls.predictions.decoder(states + author), ids[at])
     (gradient,) = torch.autograd.grad(loss, author)
-    return (ids[1:-1].numpy(), positions, states.numpy()), loss.item(), -gradient.numpy()
+    return (ids[1:-1].numpy(), ids[at].numpy(), states.numpy()), loss.item(), -gradient.numpy()
+
+
+def masks_of(words, seed):
+    return mlm.choose_masks(np.array([words]), np.array([seed]))[0]
+
+
+def gradients(encoder, original, text, vector):
+    """Autograd's, ours with the whole softmax and ours as shipped, with masks turned through every position."""
+    words = len(original[0](text).input_ids) - 2
+    whole = mlm.Head(exported("words", Models().words_model, Settings().cache), common=len(encoder.head.embeddings))
+    posts, theirs = [], []
+    for seed in range(3 * words):
+        post, loss, gradient = autograd(original, text, (masks_of(words, seed // words) + seed) % words, vector)
+        posts.append(mlm.Masked(*post, 0))
+        theirs.append(gradient)
+        assert encoder.head.loss(posts[-1], vector) == pytest.approx(loss, abs=1e-3)
+    sampled = encoder.gradients([post._replace(seed=seed) for post in posts for seed in range(100)])
+    return np.mean(theirs, axis=0), *(whole.at(ours.mean(axis=0), vector) for ours in (whole.gradients(posts), sampled))
 
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_the_gradient_matches_autograd_on_average_over_masks(encoder, original, text):
-    vector = np.random.default_rng(0).normal(0, 0.2, encoder.words_width).astype(np.float32)
-    words = len(original[0](text).input_ids) - 2
-    whole = mlm.Head(exported("words", Models().words_model, Settings().cache), common=len(encoder.head.embeddings))
-    gradients = []
-    for seed in range(3):  # each seed's masks, turned through every position
-        for turn in range(words):
-            post, loss, gradient = autograd(original, text, (mlm.choose_masks(words, seed) + turn) % words, vector)
-            masked = mlm.Masked(*post, seed * words + turn)
-            assert encoder.head.loss(masked, vector) == pytest.approx(loss, abs=1e-3)
-            gradients.append([gradient, whole.gradient(masked, vector), encoder.head.gradient(masked, vector)])
-    theirs, exact, sampled = np.mean(gradients, axis=0)
-    assert np.linalg.norm(exact - theirs) < 1e-3 * np.linalg.norm(theirs)
+    theirs, exact, sampled = gradients(encoder, original, text, np.zeros(encoder.words_width, np.float32))
+    assert norm(exact - theirs) < 1e-3 * norm(theirs)
     # Sampling the rare words is slightly biased where the model expects one of them, as in the first text.
-    assert np.linalg.norm(sampled - theirs) < 0.1 * np.linalg.norm(theirs)
+    assert norm(sampled - theirs) < 0.1 * norm(theirs)
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_the_gradient_follows_autograds_as_the_author_moves(encoder, original, text):
+    bot, ordinary = (encoder.encode(sentences(kind)).features.mean(axis=0) for kind in ("bot", "ordinary"))
+    author = (bot - ordinary)[: encoder.words_width]
+    at_zero = gradients(encoder, original, text, 0 * author)[0]
+    theirs, exact, _ = gradients(encoder, original, text, author)
+    assert norm(exact - theirs) < 0.02 * norm(theirs)
+    assert norm(exact - theirs) < 0.7 * norm(at_zero - theirs)
+
+
+@given(st.lists(st.sampled_from([*TEXTS, *sentences("bot"), "ok", "\u200b", "zyx " * 200]), min_size=1, max_size=40))
+def test_a_posts_gradient_is_the_same_in_any_batch(words_encoder, texts):
+    posts = words_encoder.encode(texts).masked
+    alone = np.concatenate([words_encoder.gradients([post]) for post in posts])
+    assert np.allclose(words_encoder.gradients(posts), alone, atol=1e-5)
 
 
 def test_the_exported_model_gives_the_originals_states(encoder, original):
     for text, masked in zip(TEXTS, encoder.encode(TEXTS).masked, strict=True):
-        (words, _, states), _, _ = autograd(original, text, masked.positions, np.zeros(128, np.float32))
-        assert words.tolist() == masked.words.tolist()
+        positions = masks_of(len(masked.words), masked.seed)
+        (words, hidden, states), _, _ = autograd(original, text, positions, np.zeros(128, np.float32))
+        assert (words.tolist(), hidden.tolist()) == (masked.words.tolist(), masked.hidden.tolist())
         assert np.sum(unit(states) * unit(masked.states), axis=1).min() > 0.97
 
 
@@ -66,11 +101,12 @@ def test_steps_on_an_authors_posts_lower_the_loss_on_their_next_ones(encoder):
     posts = encoder.encode(sentences("bot")).masked
     nobody = np.zeros(encoder.words_width, np.float32)
     vector = nobody.copy()
-    for number, post in enumerate(posts[:30], 1):
-        mlm.step(vector, vector + 40 * encoder.head.gradient(post, vector), number)
+    for number, gradient in enumerate(encoder.gradients(posts[:30]), 1):
+        mlm.step(vector, vector + 40 * encoder.head.at(gradient, vector), number)
     assert np.mean([encoder.head.loss(post, nobody) - encoder.head.loss(post, vector) for post in posts[30:]]) > 0.02
 
 
-def test_masks_are_uniform():
-    counts = np.bincount(np.concatenate([mlm.choose_masks(20, seed) for seed in range(4000)]))
-    assert np.allclose(counts / 4000, mlm.MASKED_SHARE, atol=0.025)
+def test_masks_are_uniform_and_no_word_is_masked_twice():
+    chosen, masks = mlm.choose_masks(np.full(4000, 20), np.arange(4000))
+    assert set(masks) == set(np.bincount(np.unique(chosen) // 20)) == {3}
+    assert np.allclose(np.bincount(chosen % 20) / 4000, mlm.MASKED_SHARE, atol=0.025)

@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from polar_stream.embedding.encoder import unit
 from polar_stream.stats import betting, fdr
 from polar_stream.stats.association import SHUFFLES, association
 from polar_stream.stats.change import find_onset
 from polar_stream.stats.floors import HIGHEST, LOWEST, derive_floor
+from polar_stream.stats.vectors import unit
 
 seeds = st.integers(0, 2**32 - 1)
 shares = st.sampled_from([0.0, 0.5, 1.0])

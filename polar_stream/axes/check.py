@@ -7,9 +7,10 @@ import numpy as np
 from polar_stream.axes import catalog
 from polar_stream.axes.reference import Reference
 from polar_stream.axes.words import WordLists
-from polar_stream.embedding.encoder import Encoder, unit
+from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
 from polar_stream.stats.association import association
+from polar_stream.stats.vectors import unit
 
 
 def findings(name: str, definition: catalog.Definition, encoder: Encoder, reference: Reference) -> Iterator[str]:

@@ -12,9 +12,9 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
-from polar_stream.embedding.encoder import unit
 from polar_stream.errors import PolarError
 from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, usual_share
+from polar_stream.stats.vectors import unit
 
 FOLDS = 5
 FEWEST = FOLDS  # accounts, or authors of posts, on each side

@@ -39,9 +39,7 @@ class Survey:
         self.posts += len(vectors)
         self._sum += vectors.sum(axis=0)
         self._products += vectors.T @ vectors
-        nobody = np.zeros(self._encoder.words_width, np.float32)
-        for masked in encoded.masked:
-            self._gradient += self._encoder.head.gradient(masked, nobody)
+        self._gradient += self._encoder.gradients(encoded.masked).sum(axis=0)
 
     def reference(self) -> Reference:
         mean = self._sum / self.posts

@@ -25,18 +25,20 @@ class Climate(msgspec.Struct):
             self.bursts += 1
             self.recent += (share - self.recent) * expected / WINDOW_HITS
             self.usual += (share - self.usual) / (self.bursts + PRIOR_HITS / expected)
-            self.usual = max(self.usual, expected / 2)
+            if self.usual < expected / 2:
+                self.usual = expected / 2
 
     @property
     def lift(self) -> float:
         return self.recent / self.usual
 
-    @property
-    def boldness(self) -> float:
-        """In a surge a hit says less, so the tests stake less, or it would tip every near case at once."""
-        return (SURGE / min(max(self.lift, SURGE), MAX_LIFT)) ** 3
+    def terms(self, floor: float) -> tuple[float, float]:
+        """The floor in force, and how boldly the tests stake, from 0 to 1.
 
-    def floor(self, base: float) -> float:
-        """The floor in force: the axis's own, with its odds multiplied by the lift. It is never lowered."""
-        lift = min(max(self.lift, 1.0), MAX_LIFT)
-        return base * lift / (1 - base + base * lift)
+        The odds of the axis's own floor are multiplied by the lift, and never lowered. In a surge a hit says less, so
+        the tests stake less, or it would tip every near case at once.
+        """
+        if self.recent <= self.usual:
+            return floor, 1.0
+        lift = min(self.lift, MAX_LIFT)
+        return floor * lift / (1 - floor + floor * lift), (SURGE / lift) ** 3 if lift > SURGE else 1.0

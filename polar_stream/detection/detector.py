@@ -36,9 +36,6 @@ class Watched:
     axis: Axis
     standing: Standing
 
-    def is_hit(self, score: float) -> bool:
-        return score > self.axis.threshold
-
 
 class Arrivals(msgspec.Struct):
     """How many tests have begun. Axes that do not alert queue apart, so that they cost alerts nothing."""
@@ -67,22 +64,24 @@ class Detector:
     def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
         """Take the author's next post, with its score on each axis."""
         author.posts += 1
-        author.time = post.time
+        author.time = time = post.time
+        number, tracks = author.posts, author.tracks
         for watched, score in zip(self.axes, scores, strict=True):
-            track = author.tracks.get(watched.id) or author.tracks.setdefault(watched.id, Track())
-            hit = watched.is_hit(score)
+            axis, track = watched.axis, tracks.get(watched.id) or tracks.setdefault(watched.id, Track())
+            hit = score > axis.threshold
             track.posts += 1
             track.total += score
             track.hits += hit
-            if watched.axis.alerts:
-                track.mark_path(post.time)
-            if repeated and watched.axis.kind != "repetition":
+            if axis.alerts:
+                track.mark_path(time)
+            if repeated and axis.kind != "repetition":
                 continue
-            self._begin_if_due(watched, track)
-            if hit and watched.axis.alerts and not track.firing:
-                latest = Evidence(score, author.posts, post.time, post.id, post.url, post.text[:EXCERPT])
+            if not track.test or track.test.version != watched.version:
+                self._begin_if_due(watched, track)
+            if hit and axis.alerts and not track.firing:
+                latest = Evidence(score, number, time, post.id, post.url, post.text[:EXCERPT])
                 track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
-            for burst in track.close_bursts(hit, author.posts, post.time):
+            for burst in track.close_bursts(hit, number, time):
                 self._take(author, watched, track, burst)
 
     def _begin_if_due(self, watched: Watched, track: Track) -> None:
@@ -94,7 +93,7 @@ class Detector:
 
     def _take(self, author: Author, watched: Watched, track: Track, burst: Burst) -> None:
         axis, standing = watched.axis, watched.standing
-        floor, boldness = standing.climate.floor(axis.floor), standing.climate.boldness  # from the past alone
+        floor, boldness = standing.climate.terms(axis.floor)  # from the past alone
         standing.climate.note(track.history, burst.share, axis.floor, axis.usual)
         track.history.add(burst)
         if track.firing:

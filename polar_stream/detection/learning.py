@@ -44,21 +44,22 @@ def learn(
     posts: Sequence[Post],
     authors: Sequence[Author],
     encoded: Encoded,
+    gradients: np.ndarray,
     table: np.ndarray,
     head: mlm.Head,
     reference: Reference,
     detector: Detector,
 ) -> list[list[float]]:
-    """`authors`, `encoded` and `table` have an entry for each post. Returns each post's score on every axis."""
+    """`authors`, `encoded`, `gradients` and `table` have an entry for each post. Returns the completed table."""
     axes = [watched.axis for watched in detector.axes]
     scored = list(with_repetition(axes, table, encoded, reference, [author.recent for author in authors]))
     targets = encoded.features[:, : len(reference.mean)] - reference.target
     words, ids = len(reference.gradient), [watched.id for watched in detector.axes]
-    for post, author, masked, target, (scores, repeated) in zip(
-        posts, authors, encoded.masked, targets, scored, strict=True
+    for post, author, gradient, target, (scores, repeated) in zip(
+        posts, authors, gradients, targets, scored, strict=True
     ):
         vector = author.vector
-        target[:words] += head.gradient(masked, vector[:words])
+        target[:words] += head.at(gradient, vector[:words])
         mlm.step(vector, target, author.posts + 1)
         detector.observe(author, post, scores, repeated)
         if post.time is not None:

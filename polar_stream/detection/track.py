@@ -88,10 +88,11 @@ class Test(msgspec.Struct, array_like=True):
 
     def bet(self, share: float, floor: float, boldness: float) -> bool:
         """Take one burst; return whether p fell."""
-        before = self.best
-        self.best = max(before, betting.bet(self.wealth, self.bursts, share, floor, boldness))
+        value = betting.bet(self.wealth, self.bursts, share, floor, boldness)
         self.bursts += 1
-        return self.best > before
+        if fell := value > self.best:
+            self.best = value
+        return fell
 
     @property
     def p(self) -> float:

@@ -14,16 +14,16 @@ from polar_stream.errors import PolarError
 
 log = logging.getLogger(__name__)
 
-EXPORT_VERSION = 1  # raise it when the files that export.py writes change
+EXPORT_VERSION = 2  # raise it when the files that export.py writes change
 
 
-def exported(view: str, name: str, cache: Path) -> Path:
+def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path:
     """The folder that holds the export of `name`, a hub name or a folder. It is complete if it exists."""
-    folder = cache / f"{view}-{_key(name)}"
+    folder = cache / f"{view}-{precision}-{_key(name)}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
         # A process of its own gives back torch's memory when it is done.
-        command = [sys.executable, "-P", "-m", __name__, view, name, str(folder)]
+        command = [sys.executable, "-P", "-m", __name__, view, name, precision, str(folder)]
         log.info("preparing %s as the %s model; this happens once", name, view)
         result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         if result.returncode:
@@ -41,7 +41,7 @@ def _key(name: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:16]
 
 
-def _build(view: str, name: str, folder: Path) -> None:
+def _build(view: str, name: str, precision: str, folder: Path) -> None:
     with FileLock(folder.with_suffix(".lock")):
         if folder.exists():
             return
@@ -50,7 +50,7 @@ def _build(view: str, name: str, folder: Path) -> None:
         partial = folder.with_suffix(".partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir()
-        export(view, name, partial)
+        export(view, name, precision, partial)
         for path in partial.iterdir():
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
@@ -60,7 +60,7 @@ def _build(view: str, name: str, folder: Path) -> None:
 if __name__ == "__main__":
     logging.getLogger("polar_stream").addHandler(logging.StreamHandler(sys.stdout))
     try:
-        _build(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+        _build(sys.argv[1], sys.argv[2], sys.argv[3], Path(sys.argv[4]))
     except PolarError as error:
         print(error)
         sys.exit(1)

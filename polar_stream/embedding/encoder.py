@@ -2,22 +2,21 @@
 
 import zlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
-from joblib import cpu_count
-from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
 from polar_stream.embedding.cache import exported
-from polar_stream.embedding.network import Network
+from polar_stream.embedding.network import Cores, Network, Tokens
+from polar_stream.stats.vectors import unit
 
 _MAX_CHARACTERS = 2000  # far more than the tokens that are read, and it bounds the tokenizer's time
+_GRADIENT_POSTS = 256  # more would not fit in a CPU's cache
 
 
 class Models(NamedTuple):
@@ -40,73 +39,82 @@ class Encoded:
     features: np.ndarray  # (posts, features)
     masked: list[mlm.Masked]
 
-    def where(self, kept: Sequence[bool]) -> "Encoded":
-        return Encoded(
-            [*compress(self.texts, kept)], self.features[np.array(kept, bool)], [*compress(self.masked, kept)]
-        )
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+    def where(self, kept: np.ndarray) -> "Encoded":
+        return Encoded([*compress(self.texts, kept)], self.features[kept], [*compress(self.masked, kept)])
 
 
 class Encoder:
-    def __init__(self, models: Models, cache: Path, threads: int | None = None) -> None:
-        self._review_model, self._cache = models.review_model, cache
-        self._words = Network(exported("words", models.words_model, cache))
-        self._meaning = Network(exported("meaning", models.meaning_model, cache)) if models.profile == "full" else None
-        self._pool = ThreadPoolExecutor(threads or cpu_count())  # joblib's count respects a container's quota
+    """`precision` is int8, or fp32 to measure what int8 costs."""
+
+    def __init__(self, models: Models, cache: Path, threads: int | None = None, precision: str = "int8") -> None:
+        self._models, self._cache, self.precision, self.cores = models, cache, precision, Cores(threads)
+        self._words = self._network("words", models.words_model)
+        self._meaning = self._network("meaning", models.meaning_model) if models.profile == "full" else None
         self.head = mlm.Head(self._words.folder)
         self.fingerprint = "-".join(network.fingerprint for network in (self._words, self._meaning) if network)
-        self.words_width = self.width = self.head.embeddings.shape[1]
-        self._features = 2 * self.words_width
-        if self._meaning:
-            sentence, inner = self._meaning.run(np.array(self._meaning.tokenize(["a"])[0].ids))
-            self.width += len(sentence)
-            self._features += len(sentence) + len(inner)
+        self.words_width = self.head.embeddings.shape[1]
+        views, inner, _ = self._run(["a"])
+        self.width = sum(view.shape[1] for view in views)
+        self._features = self.width + sum(part.shape[1] for part in inner)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         texts = [text[:_MAX_CHARACTERS] for text in texts]
-        features = np.empty((len(texts), self._features), np.float32)
-        words = self._words.tokenize(texts)
-        meaning = self._meaning.tokenize(texts) if self._meaning else words
-        return Encoded(texts, features, list(self._pool.map(self._encode_one, texts, words, meaning, features)))
+        if not texts:
+            return Encoded([], np.empty((0, self._features), np.float32), [])
+        views, inner, masked = self._run(texts)
+        return Encoded(texts, np.hstack([*map(unit, views), *inner]), masked)
+
+    def gradients(self, posts: Sequence[mlm.Masked]) -> np.ndarray:
+        """`Head.gradients`, on all cores."""
+        parts = [posts[start : start + _GRADIENT_POSTS] for start in range(0, len(posts), _GRADIENT_POSTS)]
+        return np.concatenate([self.head.embeddings[:0], *self.cores.map(self.head.gradients, parts)])
 
     @cached_property
     def reviewer(self) -> Network:
         """Loaded only for an axis that needs it."""
-        return Network(exported("review", self._review_model, self._cache))
+        return self._network("review", self._models.review_model)
 
-    def review(self, texts: Sequence[str]) -> list[np.ndarray]:
-        """Each text's features from the review model."""
-        network = self.reviewer
-        return list(self._pool.map(lambda tokens: network.run(np.array(tokens.ids))[0], network.tokenize(texts)))
+    def review(self, texts: Sequence[str]) -> np.ndarray:
+        """The review model's features of one text or more, (texts, features)."""
+        return self.reviewer.run(Tokens.of(self.reviewer.tokenize(texts)))[0]
 
     def word_vector(self, word: str) -> np.ndarray | None:
         """POLAR's vector of a word or phrase; None if the model's vocabulary cannot spell it."""
         (tokens,) = self._words.tokenize([word.encode(errors="replace").decode()[:_MAX_CHARACTERS]])
-        ids = np.array(tokens.ids)[_word_positions(tokens)]
-        if not len(ids) or self._words.unknown in ids:
+        ids = [id for id in tokens.ids if id not in self._words.framing]
+        if not ids or self._words.unknown in ids:
             return None
         return unit(unit(self.head.embeddings[ids]).mean(axis=0))
 
-    def _encode_one(self, text: str, words: Encoding, meaning: Encoding, features: np.ndarray) -> mlm.Masked:
-        """Fill in one post's row of features."""
-        ids, at = np.array(words.ids), _word_positions(words)
-        if not len(at):  # the tokenizer dropped every character
-            at = np.arange(len(ids))
-        seed = zlib.crc32(text.encode())  # from the post, so that a replay takes the same step
-        own, positions = ids[at], mlm.choose_masks(len(at), seed)
-        ids[at[positions]] = self._words.mask
-        (states,) = self._words.run(ids)
-        views, inner = [unit(self.head.embeddings[own].mean(axis=0))], [states.mean(axis=0)]
+    def _network(self, view: str, name: str) -> Network:
+        return Network(exported(view, name, self._cache, self.precision), self.cores)
+
+    def _run(self, texts: Sequence[str]) -> tuple[list[np.ndarray], list[np.ndarray], list[mlm.Masked]]:
+        """The views and the inner states, each (posts, width), and the masked posts."""
+        tokens = Tokens.of(self._words.tokenize(texts))
+        at, counts = self._word_positions(tokens)
+        seeds = np.array([zlib.crc32(text.encode()) for text in texts])  # from the post, so that a replay repeats
+        words, (chosen, masks) = tokens.ids[at], mlm.choose_masks(counts, seeds)
+        hidden = tokens.ids.copy()
+        hidden[at[chosen]] = self._words.mask
+        states, middle = self._words.run(Tokens(hidden, tokens.lengths))
+        views, inner = [self.head.mean_embeddings(words, counts)], [middle]
         if self._meaning:
-            sentence, middle = self._meaning.run(np.array(meaning.ids))
-            views.append(unit(sentence))
+            if self._meaning.vocabulary != self._words.vocabulary:
+                tokens = Tokens.of(self._meaning.tokenize(texts))
+            sentence, middle = self._meaning.run(tokens)
+            views.append(sentence)
             inner.append(middle)
-        np.concatenate(views + inner, out=features)
-        return mlm.Masked(own, positions, states[at[positions]], seed)
+        parts = _pieces(words, counts), _pieces(words[chosen], masks), _pieces(states[at[chosen]], masks)
+        return views, inner, list(map(mlm.Masked, *parts, seeds.tolist()))
+
+    def _word_positions(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
+        """Where the posts' own tokens are, and how many each post has."""
+        post = np.repeat(np.arange(len(tokens.lengths)), tokens.lengths)
+        is_word = ~np.isin(tokens.ids, self._words.framing)
+        is_word |= (np.bincount(post, is_word) == 0)[post]  # the tokenizer dropped every character
+        return np.flatnonzero(is_word), np.bincount(post[is_word])
 
 
-def _word_positions(tokens: Encoding) -> np.ndarray:
-    return np.flatnonzero(np.array(tokens.special_tokens_mask) == 0)
+def _pieces(rows: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    return [rows[start:end] for start, end in pairwise([0, *np.cumsum(counts).tolist()])]

@@ -2,40 +2,87 @@
 
 import json
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property, partial
+from itertools import chain, pairwise
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 import onnxruntime
+from joblib import cpu_count
 from tokenizers import Encoding, Tokenizer
 
 MAX_TOKENS = 128
 
 
-class Network:
-    """Runs one post at a time on one core; callers spread posts over threads.
+class Tokens(NamedTuple):
+    """Posts' token ids, end to end."""
 
-    int8 activations are scaled for each run. A post that is run alone therefore gets the same vector whatever
-    else is in its batch, and no work is spent on padding.
+    ids: np.ndarray  # (tokens,)
+    lengths: np.ndarray  # (posts,)
+
+    @classmethod
+    def of(cls, encodings: Sequence[Encoding]) -> Self:
+        posts = [encoding.ids for encoding in encodings]
+        return cls(np.fromiter(chain.from_iterable(posts), np.int64), np.fromiter(map(len, posts), np.int64))
+
+    def split(self, parts: int) -> list["Tokens"]:
+        """Runs of whole posts with about as many tokens each."""
+        bounds = np.concatenate([[0], np.cumsum(self.lengths)])
+        cuts = np.unique(np.searchsorted(bounds, np.linspace(0, len(self.ids), parts + 1)))
+        return [Tokens(self.ids[bounds[a] : bounds[b]], self.lengths[a:b]) for a, b in pairwise(cuts)]
+
+
+class Cores(ThreadPoolExecutor):
+    """A thread for each core that this process may use. joblib's count respects a container's quota."""
+
+    def __init__(self, threads: int | None = None) -> None:
+        self.count = threads or cpu_count()
+        super().__init__(self.count)
+
+
+class Network:
+    """Each core runs its share of a batch in one call, within which the graph takes one post at a time.
+
+    int8 activations are scaled for each post. So a post gets the same vector whatever else is in its batch, and no
+    work is spent on padding.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, cores: Cores) -> None:
         about = json.loads((folder / "about.json").read_text())
-        self.folder = folder
+        self.folder, self._cores = folder, cores
         self.fingerprint: str = about["fingerprint"]
         self.mask: int = about["mask"]
         self.unknown: int = about["unknown"]
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._tokenizer.encode_special_tokens = True  # "[MASK]" in a post is text
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 3
-        self._session = onnxruntime.InferenceSession(folder / "model.onnx", options, ["CPUExecutionProvider"])
+        self.vocabulary: str = about["vocabulary"]  # equal for two models that cut every text into the same tokens
+
+    @cached_property
+    def framing(self) -> list[int]:
+        """The tokens that are put around every text."""
+        return self._tokenizer.encode("").ids
 
     def tokenize(self, texts: Sequence[str]) -> list[Encoding]:
         return self._tokenizer.encode_batch_fast(texts)
 
-    def run(self, ids: np.ndarray) -> list[np.ndarray]:
-        """The model's outputs for one post's token ids, (tokens,)."""
-        return self._session.run(None, {"ids": ids[None]})
+    def run(self, tokens: Tokens) -> list[np.ndarray]:
+        """The model's outputs for one post or more, each with a row for every post or for every token."""
+        inputs = [part._asdict() for part in tokens.split(self._cores.count)]
+        parts = self._cores.map(partial(self._session.run, None), inputs)
+        return [np.concatenate(output) for output in zip(*parts, strict=True)]
+
+    @cached_property
+    def _tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_file(str(self.folder / "tokenizer.json"))
+        tokenizer.encode_special_tokens = True  # "[MASK]" in a post is text
+        return tokenizer
+
+    @cached_property
+    def _session(self) -> onnxruntime.InferenceSession:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 3
+        # The fused SkipLayerNormalization takes several times as long as its parts: a third of a model's time.
+        return onnxruntime.InferenceSession(
+            self.folder / "model.onnx", options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
+        )

@@ -1,14 +1,20 @@
-"""Where `publish` is in a live source. It loads no models, so it has no store to keep that in."""
+"""Where a reader is in a live source."""
 
 import hashlib
 import os
 from pathlib import Path
+from typing import Protocol
 
 from polar_stream.errors import PolarError
 
 
-class Cursors:
-    """A small file in the state folder for each source and topic."""
+class Cursors(Protocol):
+    def position(self, partition: str) -> int | None: ...
+    def set_position(self, partition: str, offset: int) -> None: ...
+
+
+class CursorFiles:
+    """A small file in the state folder for each source and topic: `publish` loads no models, and so has no store."""
 
     def __init__(self, folder: Path, topic: str) -> None:
         self._folder = folder

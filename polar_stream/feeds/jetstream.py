@@ -7,13 +7,14 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from threading import Event
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from websockets.exceptions import ConnectionClosed, InvalidStatus, InvalidURI, WebSocketException
 from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.flow import Ahead
 from polar_stream.feeds.jetstream_address import Address
 from polar_stream.feeds.json_values import decode
@@ -22,9 +23,6 @@ from polar_stream.feeds.paths import dig, first
 from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.times import is_plausible
-
-if TYPE_CHECKING:
-    from polar_stream.feeds.kafka import Positions
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +43,7 @@ class _Reconnect(Exception):
 
 
 class Jetstream:
-    def __init__(self, address: Address, reading: Reading, positions: "Positions", forwarding: bool = False) -> None:
+    def __init__(self, address: Address, reading: Reading, positions: Cursors, forwarding: bool = False) -> None:
         self._address = address
         self._name = str(address)
         self._silence = reading.silence

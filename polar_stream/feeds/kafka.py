@@ -28,11 +28,6 @@ from polar_stream.settings import Settings
 log = logging.getLogger(__name__)
 
 
-class Positions(Protocol):
-    def position(self, partition: str) -> int | None: ...
-    def set_position(self, partition: str, offset: int) -> None: ...
-
-
 class SharedPositions(Protocol):
     """The store, whose positions rule over the consumer group's."""
 

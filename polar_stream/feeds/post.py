@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 MAX_RECORD_BYTES = 1_000_000
 MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page, or an author's timeline
-BATCH_RECORDS = 256
+BATCH_RECORDS = 1024
+BATCH_CHARACTERS = 100_000  # of a file's posts: about a second's work for a core, so that a stop does not take long
 BATCH_SECONDS = 0.2  # how long a live source waits for a batch to fill
 IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
 

@@ -13,7 +13,7 @@ from typing import Any
 from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.cursors import Cursors
+from polar_stream.feeds.cursors import CursorFiles
 from polar_stream.feeds.files import MAX_BAD_START
 from polar_stream.feeds.jetstream_address import SCHEMES
 from polar_stream.feeds.kafka_options import open_producer, producer_config
@@ -45,7 +45,7 @@ def publish(
         raise PolarError("publish reads a file or a Jetstream address, and sends it to the topic named after it")
     if source.startswith(SCHEMES) and not isinstance(settings.state, Path):
         raise PolarError("a live source needs a folder to keep its cursor in: give --state FOLDER")
-    sources, cursors = Sources([source], settings, forwarding=True), Cursors(Path(str(settings.state)), str(topic))
+    sources, cursors = Sources([source], settings, forwarding=True), CursorFiles(Path(str(settings.state)), str(topic))
     live = sources.endless(stop, cursors, "")
     with closing(live[0] if live else sources.ending(stop)) as stream:
         batches = stream if live else _once_readable(stream)

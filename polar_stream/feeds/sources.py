@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, cast
 from polar_stream.errors import PolarError
 from polar_stream.feeds import jetstream_address
 from polar_stream.feeds.batches import Batches, Input
+from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.files import check_file
 from polar_stream.feeds.folders import feed_files
 from polar_stream.feeds.jetstream_address import Address
@@ -19,7 +20,7 @@ from polar_stream.feeds.topic import SCHEME, Topic, names
 from polar_stream.settings import Settings
 
 if TYPE_CHECKING:
-    from polar_stream.feeds.kafka import Positions, SharedPositions
+    from polar_stream.feeds.kafka import SharedPositions
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, object]]
 
@@ -73,7 +74,7 @@ class Sources:
             else:
                 yield from batches.of_whole([found for source in inputs for found in _unfolded(source)])
 
-    def endless(self, stop: Event, store: "Positions", group: str) -> list[Generator[Batch]]:
+    def endless(self, stop: Event, store: Cursors, group: str) -> list[Generator[Batch]]:
         batches = Batches(self._settings, stop, self._forwarding)
         streams = [batches.of_pipe(name) if is_pipe(name) else batches.of_followed(name) for name in self._followed]
         for topics in self._clusters.values():

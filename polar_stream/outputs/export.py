@@ -58,7 +58,7 @@ def _communities(store: Store, _reveal: bool) -> Iterator[CommunityVector]:
 
 def _months(store: Store, reveal: bool) -> Iterator[MonthMean]:
     with store.read() as transaction:
-        for author in (author for page in transaction.authors.pages() for author in page):
+        for author in transaction.authors:
             name = author.account if reveal else author.token
             for number, month in sorted(author.months.items()):
                 for watched in transaction.axes.watched:

@@ -15,8 +15,8 @@ from polar_stream.outputs.endpoints import serving
 from polar_stream.outputs.health import Health
 from polar_stream.outputs.score_metrics import Loss, PostScores
 from polar_stream.outputs.store_metrics import StoreCollector
+from polar_stream.release import RELEASE
 from polar_stream.store.store import Store
-from polar_stream.store.workers import RELEASE
 
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 120)
 

@@ -10,8 +10,8 @@ import msgspec
 from polar_stream import codec
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.detector import Watched
+from polar_stream.release import RELEASE
 from polar_stream.store.setup import Setup
-from polar_stream.store.workers import RELEASE
 
 _OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", "centre", "offset")
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from polar_stream.axes.axis import Poles
 from polar_stream.detection.author import Author
@@ -12,6 +11,7 @@ from polar_stream.detection.detector import Watched
 from polar_stream.detection.track import Track
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.stats.association import association
+from polar_stream.stats.fdr import adjusted
 from polar_stream.store.store import Store
 
 
@@ -44,7 +44,7 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
                 if watched.axis.poles:
                     pages[watched.id].append(_association(vectors, watched.axis.poles))
         polar = {axis: _with_bh(np.concatenate(found)) for axis, found in pages.items() if found}
-        for index, author in enumerate(author for page in transaction.authors.pages() for author in page):
+        for index, author in enumerate(transaction.authors):
             for watched in axes:
                 statistics = polar[watched.id][index].tolist() if watched.id in polar else None
                 yield _score(author, watched, statistics, store.setup.alpha, reveal)
@@ -56,7 +56,7 @@ def _association(vectors: np.ndarray, poles: Poles) -> np.ndarray:
 
 
 def _with_bh(s_and_p: np.ndarray) -> np.ndarray:
-    return np.column_stack([s_and_p, false_discovery_control(s_and_p[:, 1])])
+    return np.column_stack([s_and_p, adjusted(s_and_p[:, 1])])
 
 
 def _score(author: Author, watched: Watched, polar: list[float] | None, alpha: float, reveal: bool) -> Score:

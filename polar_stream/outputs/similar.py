@@ -6,7 +6,7 @@ from typing import TypedDict
 import numpy as np
 
 from polar_stream.detection.author import Author
-from polar_stream.embedding.encoder import unit
+from polar_stream.stats.vectors import unit
 from polar_stream.store.transaction import Transaction
 
 SIMILAR = 5

@@ -8,10 +8,10 @@ import msgspec
 from polar_stream.feeds.times import format_time
 from polar_stream.outputs.alerts import SCHEMA
 from polar_stream.outputs.text import printable
+from polar_stream.release import RELEASE
 from polar_stream.store import migrations
 from polar_stream.store.expiry import retention
 from polar_stream.store.store import Store
-from polar_stream.store.workers import RELEASE
 
 
 def status(store: Store) -> dict[str, Any]:

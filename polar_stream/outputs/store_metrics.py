@@ -52,7 +52,7 @@ def _signals(transaction: Transaction, alpha: float) -> Iterator[Metric]:
         "platform_hit_ratio", "Recent hit share of typical authors.", axes, lambda w: w.standing.climate.recent
     )
     yield by_axis("platform_lift_ratio", "That share over its usual level.", axes, lambda w: w.standing.climate.lift)
-    yield by_axis("floor_ratio", "The floor in force.", axes, lambda w: w.standing.climate.floor(w.axis.floor))
+    yield by_axis("floor_ratio", "The floor in force.", axes, lambda w: w.standing.climate.terms(w.axis.floor)[0])
 
 
 def _pipeline(transaction: Transaction, sinks: Collection[str]) -> Iterator[Metric]:

@@ -27,5 +27,9 @@ def bet(wealth: list[float], burst: int, share: float, floor: float, boldness: f
     reserve = (1 - AT_ONCE) * HORIZON / (HORIZON + burst + 1)
     fresh = reserve / (HORIZON + burst)
     gain = boldness * (share / floor - 1)
-    wealth[:] = [min((held + fresh) * (1 + stake * gain), _CAP) for held, stake in zip(wealth, STAKES, strict=True)]
-    return sum(wealth) / len(STAKES) + reserve
+    total = 0.0
+    for index, stake in enumerate(STAKES):
+        held = (wealth[index] + fresh) * (1 + stake * gain)
+        wealth[index] = held = held if held < _CAP else _CAP
+        total += held
+    return total / len(STAKES) + reserve

@@ -2,7 +2,16 @@
 
 from collections.abc import Mapping
 
+import numpy as np
+
 MAX_P = 0.001  # weaker evidence never alerts, however many other alerts there are
+
+
+def adjusted(p: np.ndarray) -> np.ndarray:
+    """Plain BH's adjusted p-values, for tests that are all known."""
+    from scipy.stats import false_discovery_control  # a third of a second to import
+
+    return false_discovery_control(p)
 
 
 def weighted(p: float, arrival: int) -> float:

@@ -1,6 +1,7 @@
 """Authors, each sealed whole: a vector can give a short post away as surely as an excerpt does."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -83,6 +84,9 @@ class Authors:
         while found := list(map(self._unseal, self._connection.scalars(page.where(authors.c.token > after)))):
             yield found
             after = found[-1].token
+
+    def __iter__(self) -> Iterator[Author]:
+        return chain.from_iterable(self.pages())
 
     def count(self) -> int:
         return self._counts.all()["authors"]

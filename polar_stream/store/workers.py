@@ -3,15 +3,14 @@
 import os
 import socket
 import time
-from importlib.metadata import version
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from polar_stream.release import RELEASE
 from polar_stream.store.schema import workers
 from polar_stream.store.sql import upsert
 
-RELEASE = version("polar-stream")
 SILENT_SECONDS = 180  # after which a worker counts as gone
 
 

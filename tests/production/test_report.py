@@ -15,9 +15,9 @@ from benchmarks.report import multiply
 from polar_stream import Settings
 from polar_stream.demo.feed import BOT, DRIFTER, demo_posts
 from polar_stream.detection.author import Author
-from polar_stream.embedding.encoder import unit
 from polar_stream.outputs.report.page import render
 from polar_stream.outputs.similar import SIMILAR, Neighbours
+from polar_stream.stats.vectors import unit
 from polar_stream.store.store import Store
 from tests.support import cli
 from tests.workers.support import chatter, post, reading, watch

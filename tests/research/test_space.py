@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polar_stream.embedding.encoder import unit
 from polar_stream.research.communities.archive import Batch
 from polar_stream.research.communities.evidence import examine
 from polar_stream.research.communities.ranking import SocialAxis
 from polar_stream.research.communities.space import Space, Totals
+from polar_stream.stats.vectors import unit
 
 
 def axis_of(vectors, augment, whiten=False):

@@ -62,7 +62,7 @@ def reading(state):
 def counts(state):
     """Scored posts by account."""
     with reading(state) as transaction:
-        return {author.account: author.posts for page in transaction.authors.pages() for author in page}
+        return {author.account: author.posts for author in transaction.authors}
 
 
 def status(state):

@@ -15,7 +15,7 @@ from tests.workers.support import LIGHT, chatter, counts, reading, spam, status,
 def evidence(state):
     """The ids of all posts whose words the store holds, wherever it does."""
     with reading(state) as transaction:
-        tracks = [track for page in transaction.authors.pages() for a in page for track in a.tracks.values()]
+        tracks = [track for a in transaction.authors for track in a.tracks.values()]
         alerts = [*transaction.alerts.find(), *(alert for _, alert in transaction.alerts.queued(0))]
         return {hit.id for holder in (*tracks, *alerts) for hit in holder.evidence}
 

@@ -60,17 +60,18 @@ def test_workers_that_start_together_and_read_the_same_posts_count_each_once(sta
     assert sum(summary.raised for summary in summaries) == 1
 
 
-def test_a_gradient_worked_out_ahead_is_not_used_once_its_author_has_moved(folder, database, monkeypatch):
-    first, second, rehearse = chatter("ada", 5), chatter("ada", 5, first=5), Prepared.rehearse
+def test_a_batch_steps_an_author_from_where_another_worker_has_moved_them(folder, database, monkeypatch):
+    first, second, prepare = chatter("ada", 5), chatter("ada", 5, first=5), Prepared.__init__
 
-    def overtaken(prepared, reading):
-        rehearse(prepared, reading)
-        monkeypatch.setattr(Prepared, "rehearse", rehearse)
+    def overtaken(*arguments):
+        prepare(*arguments)
+        monkeypatch.setattr(Prepared, "__init__", prepare)
         watch(database, first)
 
-    monkeypatch.setattr(Prepared, "rehearse", overtaken)
+    monkeypatch.setattr(Prepared, "__init__", overtaken)
     watch(database, second)
-    watch(folder, first + second)
+    watch(folder, first)
+    watch(folder, second)
     assert cli("scores", "--state", database).rows == cli("scores", "--state", folder).rows
 
 

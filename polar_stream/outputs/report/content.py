@@ -18,9 +18,9 @@ from polar_stream.outputs.explanation import trajectory
 from polar_stream.outputs.report.distribution import Distribution
 from polar_stream.outputs.similar import Neighbours
 from polar_stream.outputs.text import printable
+from polar_stream.release import RELEASE
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
-from polar_stream.store.workers import RELEASE
 
 
 class Selection(NamedTuple):

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from joblib import cpu_count
 
-from polar_stream.embedding.encoder import unit
 from polar_stream.errors import PolarError
 from polar_stream.outputs.private import replacing
 from polar_stream.research.communities.archive import Archive
 from polar_stream.research.communities.views import Dense, View, terms
+from polar_stream.stats.vectors import unit
 
 try:
     from gensim.models import fasttext

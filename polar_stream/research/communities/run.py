@@ -12,6 +12,7 @@ import numpy as np
 from polar_stream.embedding.encoder import Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
+from polar_stream.release import RELEASE
 from polar_stream.research.communities import seeds, views
 from polar_stream.research.communities.archive import DATABASE, Archive, open_archive
 from polar_stream.research.communities.corpora import corpus_files, named_posts, outside_posts
@@ -23,7 +24,6 @@ from polar_stream.research.communities.space import Space, Totals
 from polar_stream.research.communities.stored import stored_totals, stored_views
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
-from polar_stream.store.workers import RELEASE
 
 log = logging.getLogger(__name__)
 

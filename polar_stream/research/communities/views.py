@@ -3,19 +3,17 @@
 import re
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Protocol, TypeAlias
 
 import numpy as np
-from joblib import cpu_count
 from scipy.sparse import csr_array
 from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
 from polar_stream.embedding.cache import exported
-from polar_stream.embedding.encoder import unit
-from polar_stream.embedding.network import Network
+from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
+from polar_stream.stats.vectors import unit
 
 Matrix: TypeAlias = np.ndarray | csr_array
 
@@ -66,7 +64,7 @@ def terms(text: str) -> list[str]:
 
 def words_view(model: str, settings: Settings) -> View:
     """The mean of a post's word embeddings, as the daemon takes it."""
-    network = Network(exported("words", model, settings.cache))
+    network = Network(exported("words", model, settings.cache), Cores(settings.threads))
     embeddings = mlm.Head(network.folder).embeddings
 
     def vector(tokens: Encoding) -> np.ndarray:
@@ -77,14 +75,14 @@ def words_view(model: str, settings: Settings) -> View:
 
 
 def sentence_view(model: str, settings: Settings) -> View:
-    network = Network(exported("meaning", model, settings.cache))
-
-    def vector(tokens: Encoding) -> np.ndarray:
-        return np.sum([len(part) * unit(network.run(np.array(part.ids))[0]) for part in _parts(tokens)], axis=0)
+    network = Network(exported("meaning", model, settings.cache), Cores(settings.threads))
 
     def vectors(texts: Sequence[str]) -> list[np.ndarray]:
-        with ThreadPoolExecutor(settings.threads or cpu_count()) as pool:
-            return list(pool.map(vector, network.tokenize(texts)))
+        if not (posts := list(map(_parts, network.tokenize(texts)))):
+            return []
+        tokens = Tokens.of([part for parts in posts for part in parts])
+        weighted = tokens.lengths[:, None] * unit(network.run(tokens)[0])
+        return list(np.add.reduceat(weighted, np.cumsum([0, *map(len, posts[:-1])])))
 
     # The fingerprint is of the weights alone, and a model's folder may pool them in another way.
     return Dense(model, f"meaning_{network.fingerprint}_{network.folder.name.partition('-')[2]}", vectors)

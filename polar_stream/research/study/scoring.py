@@ -8,9 +8,9 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from polar_stream.axes.words import WordLists, known_poles
-from polar_stream.embedding.encoder import unit
 from polar_stream.stats.association import association
 from polar_stream.stats.ranks import auroc
+from polar_stream.stats.vectors import unit
 
 ALPHA = 0.05
 _ROWS = 2048  # scored at once; each takes a float for every shuffle
