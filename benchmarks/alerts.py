@@ -15,6 +15,7 @@ from polar_stream.embedding.encoder import Encoded
 from polar_stream.history.backtest import posts_to_alert
 from polar_stream.history.table import Table
 from polar_stream.opening import Scoring
+from polar_stream.stats.fdr import ALPHA
 
 CROWD = 200_000
 
@@ -78,7 +79,7 @@ def trials(table: Table, real: int, pools: dict[str, Table], axes: list[Axis], d
         for seed in range(draws):
             chosen = np.random.default_rng(seed).permutation(np.flatnonzero(posts >= change.fewest))[: real // 10]
             changed, onsets = planted(table, pools[change.axis], change, chosen, seed)
-            alerts = [alert for alert in changed.replay(axes, 0.05) if alert.axis == change.axis]
+            alerts = [alert for alert in changed.replay(axes, ALPHA) if alert.axis == change.axis]
             first = {int(alert.account): alert for alert in reversed(alerts)}
             right += [first[author].kind == change.kind for author in onsets if author in first]
             delays += posts_to_alert(alerts, onsets)
@@ -87,7 +88,7 @@ def trials(table: Table, real: int, pools: dict[str, Table], axes: list[Axis], d
 
 
 def alerted(name: str, table: Table, axes: list[Axis]) -> list[object]:
-    alerts, authors = table.replay(axes, 0.05), np.arange(table.authors.max() + 1)
+    alerts, authors = table.replay(axes, ALPHA), np.arange(table.authors.max() + 1)
     by_axis = [len({alert.account for alert in alerts if alert.axis == axis.name}) for axis in axes]
     return [name, len(authors), *by_axis, share(np.isin(authors, [int(alert.account) for alert in alerts]))]
 

@@ -10,7 +10,9 @@ from benchmarks.common import auroc, on_data, print_table, share
 from models.data import TEST, Data, Sample
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.fitting import Labelled, fit_axis
+from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.opening import Scoring
+from polar_stream.stats.fdr import ALPHA
 
 BOT_AXES = ("llm_voice", "repetition", "scam", "promo", "newswire")
 LENGTHS = {"under 20 posts": (0, 20), "20 to 39": (20, 40), "40 or more": (40, np.inf)}
@@ -32,8 +34,8 @@ class Accounts:
     def judged(self, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
         """Each account's shrunk mean score, and whether it gets an alert."""
         table = table_of(self.sample, [axis], self._data, self._scoring)
-        alerts = [int(alert.account) for alert in table.replay([axis], 0.05)]
-        scores = np.bincount(table.authors, table.scores[:, 0] - axis.centre) / (self.posts + 5)
+        alerts = [int(alert.account) for alert in table.replay([axis], ALPHA)]
+        scores = np.bincount(table.authors, table.scores[:, 0] - axis.centre) / (self.posts + PRIOR_POSTS)
         return scores, np.isin(np.arange(len(self.posts)), alerts)
 
     def fitted(self, known: np.ndarray) -> Axis:
@@ -50,13 +52,18 @@ def built_in(accounts: Accounts, axes: list[Axis]) -> Iterator[list[str]]:
         yield [f"`{axis.name}`", auroc(bot[unseen], scores[unseen]), auroc(bot, scores), *alerts]
 
 
-def from_twenty(accounts: Accounts) -> None:
-    bot, aurocs, alerts, others = accounts.bot, [], [], []
+def twenty(accounts: Accounts) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each draw of known accounts: which are the others, and what `judged` gives with the axis fitted on it."""
+    bot = accounts.bot
     for seed in range(DRAWS):
         rng = np.random.default_rng(seed)
         known = np.concatenate([rng.choice(np.flatnonzero(side), 10, replace=False) for side in (bot, ~bot)])
-        scores, alerted = accounts.judged(accounts.fitted(known))
-        rest = ~np.isin(np.arange(len(bot)), known)
+        yield ~np.isin(np.arange(len(bot)), known), *accounts.judged(accounts.fitted(known))
+
+
+def from_twenty(accounts: Accounts) -> None:
+    bot, aurocs, alerts, others = accounts.bot, [], [], []
+    for rest, scores, alerted in twenty(accounts):
         aurocs.append([roc_auc_score(bot[rows], scores[rows]) for rows in (rest & accounts.unseen, rest)])
         alerts.append(alerted)
         others.append(rest)

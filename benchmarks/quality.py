@@ -27,12 +27,18 @@ def heads(sample: Sample) -> dict[str, np.ndarray]:
     return baselines.toxic_bert_heads([row.post.text for row in sample.rows])
 
 
+def labelled(data: Data, name: str) -> tuple[Sample, np.ndarray]:
+    """The posts of one of `SETS` that nothing was fitted on, and which of them are hateful."""
+    source, *negative = SETS[name]
+    sample = data.sample(source).part(TEST if source in SOURCES else range(10)).labelled(*POSITIVE, *negative)
+    return sample, np.array([row.label in POSITIVE for row in sample.rows])
+
+
 def comparison(data: Data, hate: Axis) -> Iterator[list[object]]:
     """A tool with several scores gets its best one, chosen on the very set that it is judged on."""
     without = {source: fit_hate(data, without=source) for source in SOURCES}
-    for name, (source, *negative) in SETS.items():
-        sample = data.sample(source).part(TEST if source in SOURCES else range(10)).labelled(*POSITIVE, *negative)
-        truth = np.array([row.label in POSITIVE for row in sample.rows])
+    for name, (source, *_) in SETS.items():
+        sample, truth = labelled(data, name)
         several = heads(sample), baselines.polar_s(data, sample)
         best = [max(found.values(), key=lambda scores, y=truth: roc_auc_score(y, scores)) for found in several]
         ours = [data.scores(axis, sample) for axis in (hate, without.get(source, hate))]

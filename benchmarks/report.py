@@ -6,12 +6,8 @@ A new STATE is filled with copies of the demo's authors, each with a vector of i
 so every one is a candidate for the similar accounts, and two in 26 have an open alert.
 """
 
-import os
-import sys
-import time
 from contextlib import closing
 from pathlib import Path
-from subprocess import DEVNULL, Popen
 from tempfile import TemporaryDirectory
 
 import click
@@ -19,6 +15,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from benchmarks.common import print_table
+from benchmarks.processes import timed
 from polar_stream import Monitor, Settings
 from polar_stream.demo.feed import demo_posts
 from polar_stream.store.store import Store
@@ -42,14 +39,11 @@ def multiply(store: Store, count: int) -> None:
                     transaction.alerts.announce(replace(alert, id=f"{alert.id[:10]}{n:08x}", **who))
 
 
-def timed(state: str, flags: list[str]) -> list[str]:
+def measure(state: str, flags: list[str]) -> list[str]:
     with TemporaryDirectory() as folder:
-        page, start = Path(folder, "report.html"), time.perf_counter()
-        command = [sys.executable, "-m", "polar_stream", "report", "--state", state, "--out", str(page), *flags]
-        _, status, usage = os.wait4(Popen(command, stdout=DEVNULL, stderr=DEVNULL).pid, 0)
-        assert status == 0
-        figures = time.perf_counter() - start, usage.ru_utime + usage.ru_stime, page.stat().st_size / 1e6
-    return [" ".join(flags) or "none", *(f"{figure:.1f}" for figure in figures)]
+        page = Path(folder, "report.html")
+        seconds, _ = timed("report", "--state", state, "--out", page, *flags)
+        return [" ".join(flags) or "none", f"{seconds:.1f}", f"{page.stat().st_size / 1e6:.1f}"]
 
 
 @click.command(help=__doc__)
@@ -64,7 +58,7 @@ def main(state: str, authors: int) -> None:
             filled = transaction.authors.count() >= authors
         if not filled:
             multiply(store, authors)
-    print_table(["Flags", "Seconds", "CPU-seconds", "MB"], (timed(state, flags) for flags in ([], ["--reveal"])))
+    print_table(["Flags", "Seconds", "MB"], (measure(state, flags) for flags in ([], ["--reveal"])))
 
 
 if __name__ == "__main__":

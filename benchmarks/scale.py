@@ -6,11 +6,7 @@ A state is a new folder or database. The large one is filled on the first run, w
 scored from real timelines: half of them have one post, a quarter two, and so on up to 64.
 """
 
-import json
 import random
-import re
-import subprocess
-import sys
 import time
 import uuid
 from collections import defaultdict
@@ -25,6 +21,7 @@ import msgspec
 from sqlalchemy import text
 
 from benchmarks.common import print_table
+from benchmarks.processes import Run, timed
 from models.data import read_rows
 from polar_stream import Monitor, Settings
 from polar_stream.detection.author import Author
@@ -32,9 +29,10 @@ from polar_stream.feeds.post import Post
 from polar_stream.store import clock
 from polar_stream.store.packing import pack
 from polar_stream.store.store import Store
+from tests.support import write_posts
 
 LENGTHS = (1, 2, 4, 8, 16, 32, 64)
-POSTS = {"full": 4000, "fast": 15_000}  # in each timed run
+POSTS = {"full": 10_000, "fast": 30_000}  # in each timed run
 ROUNDS = 3
 
 
@@ -101,19 +99,9 @@ def sizes(store: Store) -> tuple[float, float]:
         return authors / counts["authors"], keys / counts["posts"]
 
 
-def timed_watch(state: str, posts: list[dict[str, Any]]) -> tuple[float, float]:
-    """Seconds from the start of the process to its end, and its peak memory in MB."""
+def timed_watch(state: str, posts: list[dict[str, Any]]) -> Run:
     with TemporaryDirectory() as folder:
-        (path := Path(folder, "posts.jsonl")).write_text("\n".join(map(json.dumps, posts)))
-        command = [sys.executable, "-m", "polar_stream", "watch", path, "--state", state, "--metrics", "off"]
-        start, peak = time.perf_counter(), 0
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-            while process.poll() is None:
-                if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
-                    peak = int(found[1])
-                time.sleep(0.02)
-        assert process.returncode == 0
-        return time.perf_counter() - start, peak / 1000
+        return timed("watch", write_posts(Path(folder, "posts.jsonl"), posts), "--state", state, "--metrics", "off")
 
 
 @click.command(help=__doc__)

@@ -10,6 +10,7 @@ from models.data import TEST, TIMELINES, Data, Row, read_rows
 from polar_stream import Monitor, Settings
 from polar_stream.embedding import mlm
 from polar_stream.opening import Scoring
+from polar_stream.stats.fdr import ALPHA
 
 MLM_STEP = 40  # without the alignment term, the step can be this many times larger
 LONG = 100  # posts
@@ -49,7 +50,7 @@ def accused(data: Data) -> Iterator[list[object]]:
         scores = list(monitor.scores())
     for axis in dict.fromkeys(score.axis for score in scores):
         own = [score for score in scores if score.axis == axis]
-        permutation = np.mean([score.s > 0 and score.p_permutation_bh <= 0.05 for score in own])
+        permutation = np.mean([score.s > 0 and score.p_permutation_bh <= ALPHA for score in own])
         yield [f"`{axis}`", len(own), f"{permutation:.1%}", share([score.significant for score in own])]
 
 

@@ -6,7 +6,6 @@ python -m benchmarks.workers DATA_FOLDER [--profile fast]
 import json
 import os
 import re
-import subprocess
 import sys
 import time
 import uuid
@@ -26,7 +25,7 @@ from polar_stream import Monitor, Settings
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.post import Post
 from polar_stream.store.postgres import WRITE_LOCK
-from tests.support import daemon, wait_for
+from tests.support import daemon, mock_broker, wait_for
 from tests.workers.postgres import Cluster
 from tests.workers.support import SECRET, producer
 
@@ -97,14 +96,9 @@ def print_ceiling(texts: list[Post], profile: Any) -> None:
 @click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
 def main(folder: Path, profile: str) -> None:
     os.environ["POLAR_STREAM_SECRET"] = SECRET
-    texts, mock = chat(folder), [sys.executable, "-m", "tests.mock_cluster"]
+    texts = chat(folder)
     print_ceiling(texts, profile)
-    with (
-        closing(Cluster(durable=True)) as cluster,
-        subprocess.Popen(mock, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as brokers,
-    ):
-        assert brokers.stdout
-        broker = brokers.stdout.readline().strip()
+    with closing(Cluster(durable=True)) as cluster, mock_broker() as broker:
         print_table(
             ["Workers", "Posts a second", "Workers' CPU, ms a post", "PostgreSQL's CPU", "Write lock held"],
             (measure(cluster, broker, texts, profile, *run) for run in ((1, True), (2, True), (1, False))),

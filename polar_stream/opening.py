@@ -10,6 +10,7 @@ from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.language import check_languages
 from polar_stream.settings import Settings
+from polar_stream.stats.fdr import ALPHA
 from polar_stream.store.expiry import set_retention
 from polar_stream.store.setup import Setup
 from polar_stream.store.store import Store
@@ -38,7 +39,7 @@ class Scoring:
         models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
         self.encoder = Encoder(models, settings.cache, settings.threads)
         self.setup = Setup(
-            **models._asdict(), models=self.encoder.fingerprint, languages=languages, alpha=choose("alpha", 0.05)
+            **models._asdict(), models=self.encoder.fingerprint, languages=languages, alpha=choose("alpha", ALPHA)
         )
         if stored and stored.models != self.setup.models:
             raise PolarError(

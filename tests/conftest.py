@@ -1,6 +1,4 @@
 import os
-import subprocess
-import sys
 import uuid
 
 import pytest
@@ -8,6 +6,7 @@ from hypothesis import settings
 
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
+from tests.support import mock_broker
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -24,9 +23,8 @@ def broker():
     if address := os.environ.get("POLAR_TEST_KAFKA"):
         yield address
         return
-    command = [sys.executable, "-m", "tests.mock_cluster"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as cluster:
-        yield cluster.stdout.readline().strip()
+    with mock_broker() as address:
+        yield address
 
 
 @pytest.fixture

@@ -70,3 +70,11 @@ def program(name, path=None):
     if found := shutil.which(name, path=path):
         return found
     return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+@contextmanager
+def mock_broker():
+    """The HOST:PORT of librdkafka's mock cluster, in a process of its own."""
+    command = [sys.executable, "-m", "tests.mock_cluster"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as cluster:
+        yield cluster.stdout.readline().strip()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+ALPHA = 0.05  # the default bound on the false share of all alerts
 MAX_P = 0.001  # weaker evidence never alerts, however many other alerts there are
 
 
