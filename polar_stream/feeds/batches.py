@@ -14,7 +14,7 @@ from polar_stream.feeds.files import read_file, read_objects
 from polar_stream.feeds.flow import Stopped
 from polar_stream.feeds.follow import Following
 from polar_stream.feeds.order import Direction, in_order, windows
-from polar_stream.feeds.post import BATCH_CHARACTERS, BATCH_RECORDS, MAX_PAGE_BYTES, Batch, Post, Record
+from polar_stream.feeds.post import BATCH_RECORDS, Batch, Post, Record, is_full
 from polar_stream.feeds.reader import Entry, Reader
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.streams import STDIN
@@ -82,15 +82,14 @@ class Batches:
 
     def _batches(self, entries: Iterable[Entry]) -> Iterator[Batch]:
         records: list[Record] = []
-        size = characters = 0
+        characters = 0
         try:
             for entry in in_order(self._subset.sift(entries), self._reading):
                 records.append(record := entry.finish())
-                size += len(entry.raw)
-                characters += len(record.content.words) if isinstance(record.content, Post) else 0
-                if len(records) == self._most or size > MAX_PAGE_BYTES or characters > BATCH_CHARACTERS:
+                characters += record.characters
+                if len(records) == self._most or is_full(len(records), characters):
                     yield self._batch(records)
-                    records, size, characters, self._most = [], 0, 0, min(2 * self._most, BATCH_RECORDS)
+                    records, characters, self._most = [], 0, min(2 * self._most, BATCH_RECORDS)
                     if self._stop.is_set():
                         raise Stopped
         except Exception:

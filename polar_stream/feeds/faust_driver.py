@@ -3,10 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import faust
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 from faust.auth import SASLCredentials, SSLCredentials
 from faust.transport.drivers import aiokafka as driver
@@ -23,6 +24,13 @@ class Reached(NamedTuple):
 
     since: int
     offset: int
+
+
+class Bundle(NamedTuple):
+    """What one fetch brought from one partition. Faust passes it on as one message, since each costs it 150 us."""
+
+    since: int  # where the broker began to look, which tells its own gaps from records lost on the way
+    messages: list[ConsumerRecord]
 
 
 class Survey(NamedTuple):
@@ -42,8 +50,7 @@ def credentials(security: Mapping[str, Any]) -> Any:
     )
 
 
-def since(message: Any) -> int:
-    """Where the broker began to look for this record. It tells the broker's own gaps from records lost on the way."""
+def bundle(message: Any) -> Bundle:
     return message.headers[0][1]
 
 
@@ -56,6 +63,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
         def _create_worker_consumer(self, transport: Any) -> Any:
             consumer = super()._create_worker_consumer(transport)
             consumer._isolation_level = "read_committed"  # Faust's default also reads aborted records
+            consumer._fetch_max_wait_ms = 100  # a fetch that waits for one partition holds up the broker's others
             return consumer
 
         async def seek_to_committed(self) -> Mapping[TP, int]:
@@ -99,12 +107,12 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
                 fetched = await super()._fetch_records(*args, **kwargs)
             except NoOffsetForPartitionError:  # this fetch waited through a rebalance, and the seek is yet to come
                 return {}
-            fetched = {tp: records for tp, records in fetched.items() if tp in expected}
+            bundled = {}
             for tp, records in fetched.items():
-                for record in records:
-                    record.headers = (("since", expected[tp]),)  # nothing reads the producer's
-                    expected[tp] = record.offset + 1
-            return fetched
+                if records and tp in expected:
+                    bundled[tp] = [replace(records[-1], headers=(("bundle", Bundle(expected[tp], records)),))]
+                    expected[tp] = records[-1].offset + 1
+            return bundled
 
     class Consumer(driver.Consumer):
         logger = Thread.logger

@@ -8,7 +8,6 @@ from collections.abc import Awaitable, Callable, Collection, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from queue import Empty, Queue
 from threading import Event
 from typing import Any, Protocol
 
@@ -17,15 +16,18 @@ import faust
 from polar_stream.errors import PolarError
 from polar_stream.feeds import faust_driver
 from polar_stream.feeds.faust_driver import Bounds, Partition, Reached
+from polar_stream.feeds.gathering import Gathering
 from polar_stream.feeds.kafka_options import consumer_options
 from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.kafka_start import Log, beginnings, out_of_range
 from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, IDLE_SECONDS, Advance, Batch, Record
+from polar_stream.feeds.post import BATCH_SECONDS, IDLE_SECONDS, Advance, Batch, Record
 from polar_stream.feeds.topic import Topic, names
 from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
+
+FETCH_RECORDS = 256
 
 
 class SharedPositions(Protocol):
@@ -43,7 +45,7 @@ class KafkaSource:
         self._group = self._options.group_id or "-".join([group, *sorted(self._topics)])
         self._positions = positions
         self._messages = Messages(settings)
-        self._batches: Queue[Batch] = Queue()
+        self._gathering = Gathering()
         self._stored: dict[str, int] = {}  # what the store is known to have reached, by partition
         self._ends: dict[str, int] = {}
         self._done = Event()
@@ -55,10 +57,8 @@ class KafkaSource:
             running = pool.submit(asyncio.run, self._run())
             try:
                 while not stop.is_set() and not running.done():
-                    try:
-                        yield self._batches.get(timeout=BATCH_SECONDS)
-                    except Empty:
-                        continue
+                    if batch := self._gathering.take():
+                        yield batch
             finally:
                 self._done.set()
         error = self._error or running.exception()
@@ -97,8 +97,8 @@ class KafkaSource:
             consumer_metadata_max_age_ms=30_000,  # how soon a new topic or partition is noticed
             broker_session_timeout=session,
             broker_heartbeat_interval=session / 5,
-            broker_max_poll_records=BATCH_RECORDS,
-            stream_buffer_maxsize=2 * BATCH_RECORDS,
+            broker_max_poll_records=FETCH_RECORDS,
+            stream_buffer_maxsize=2,  # bundles
             stream_wait_empty=False,  # what is not in the store is read again
         )
         faust_driver.install(app, self._topics, self._start)
@@ -109,22 +109,20 @@ class KafkaSource:
 
     async def _agent(self, stream: Any) -> None:
         loop = asyncio.get_running_loop()
-        async for events in stream.noack_take(BATCH_RECORDS, within=BATCH_SECONDS):
-            messages = [event.message for event in events]
-            advances = [Advance(self._partition(m.tp), faust_driver.since(m), m.offset) for m in messages]
-            records = [record for message in messages for record in self._records(message)]
-            await self._hand_over(records, advances, partial(loop.call_soon_threadsafe, _ack, events))
+        async for event in stream.noack().events():
+            last, bundle = event.message, faust_driver.bundle(event.message)
+            records = [record for message in bundle.messages for record in self._records(message)]
+            advance = Advance(self._partition(last.tp), bundle.since, last.offset)
+            await self._hand_over(records, [advance], partial(loop.call_soon_threadsafe, event.ack))
 
     async def _hand_over(self, records: list[Record], advances: list[Advance], ack: Callable[[], object]) -> None:
-        """Waits until the batch is taken, which bounds memory under any lag."""
-
         def acknowledge() -> None:
             self._stored |= {step.partition: step.offset + 1 for step in advances}
             with suppress(RuntimeError):  # the event loop has closed
                 ack()
 
-        self._batches.put(Batch(records, tuple(advances), acknowledge, self._name, self._ends))
-        while not self._batches.empty():
+        self._gathering.add(Batch(records, tuple(advances), acknowledge, self._name, self._ends))
+        while self._gathering.full.is_set():
             await asyncio.sleep(0.01)
 
     async def _watch_the_ends(self, app: faust.App) -> None:
@@ -151,8 +149,8 @@ class KafkaSource:
 
     def _records(self, message: Any) -> list[Record]:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
-        raw = message.value or b""
-        origin = hashlib.blake2b(f"{place} {message.timestamp} ".encode() + raw, digest_size=16).digest()
+        raw, seconds = message.value or b"", None if message.timestamp is None else message.timestamp / 1000
+        origin = hashlib.blake2b(f"{place} {seconds} ".encode() + raw, digest_size=16).digest()
         return self._messages.records(raw, place, origin)
 
     def _partition(self, partition: Partition) -> str:
@@ -176,8 +174,3 @@ class KafkaSource:
         for name in own:
             log.info("reading %s from offset %d", name, stored[name])
         return {tp: stored[name] for name, tp in own.items()}
-
-
-def _ack(events: list[Any]) -> None:
-    for event in events:
-        event.ack()

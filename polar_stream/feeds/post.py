@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 MAX_RECORD_BYTES = 1_000_000
 MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page, or an author's timeline
 BATCH_RECORDS = 1024
-BATCH_CHARACTERS = 100_000  # of a file's posts: about a second's work for a core, so that a stop does not take long
+BATCH_CHARACTERS = 100_000  # about a second's work for a core, so that a stop does not take long
 BATCH_SECONDS = 0.2  # how long a live source waits for a batch to fill
 IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
 
@@ -74,6 +74,10 @@ class Record:
         return self.content.deletion if isinstance(self.content, Skipped) else None
 
     @property
+    def characters(self) -> int:
+        return len(self.raw) + (len(post.text) if (post := self.post) else 0)
+
+    @property
     def identity(self) -> bytes:
         """Two records with one identity are one post, delivered twice."""
         post, deletion = self.post, self.deletion
@@ -116,3 +120,7 @@ class Batch:
             elif record.deletion and record.deletion.id is None:
                 deleted.add(record.deletion.author)
         yield replace(self, records=self.records[start:])
+
+
+def is_full(records: int, characters: int) -> bool:
+    return records >= BATCH_RECORDS or characters >= BATCH_CHARACTERS

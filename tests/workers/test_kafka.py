@@ -12,6 +12,7 @@ from aiokafka import codec as codecs
 from faust.transport.drivers.aiokafka import Consumer
 
 from polar_stream import PolarError, Settings
+from polar_stream.feeds.faust_driver import bundle
 from polar_stream.feeds.kafka_options import Consuming, consumer_options, producer_config
 from polar_stream.feeds.kafka_start import Log, beginnings, out_of_range
 from polar_stream.feeds.post import BATCH_RECORDS
@@ -140,12 +141,12 @@ def test_a_source_reads_only_a_little_ahead_of_a_store_that_has_stopped(folder, 
     send(topic, chatter("ada", 20_000))
     watch(folder, [])
     fetched, convert, settings = [], Consumer._to_message, Settings(state=folder, **options())
-    monkeypatch.setattr(Consumer, "_to_message", lambda *given: fetched.append(1) or convert(*given))
+    monkeypatch.setattr(Consumer, "_to_message", lambda *a: fetched.extend(bundle(a[-1]).messages) or convert(*a))
     (stream,) = Sources([topic], settings).endless(Event(), Store.open(settings), "")
     with closing(stream):
         wait_for(lambda: next(stream).records)
         time.sleep(1.5)
-        assert 0 < len(fetched) <= 6 * BATCH_RECORDS
+        assert 0 < len(fetched) <= 4 * BATCH_RECORDS
 
 
 @pytest.fixture
