@@ -1,11 +1,10 @@
 """How fast each format is read, sorted and cleaned, and how much memory that takes. No model runs.
 
-    python benchmarks/reading.py DATA_FOLDER
+    python -m benchmarks.reading DATA_FOLDER
 
 The texts come from the folder's gitter, reddit_college and congress sets, as `*.jsonl.gz` of plain records.
 """
 
-import argparse
 import bz2
 import csv
 import gzip
@@ -13,16 +12,18 @@ import io
 import json
 import lzma
 import random
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime
 from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
+
+import click
 
 from polar_stream.feeds.sources import Sources
 from polar_stream.feeds.streams import zstd
@@ -30,6 +31,7 @@ from polar_stream.feeds.times import format_time
 from polar_stream.outputs.summary import Summary
 from polar_stream.settings import Settings
 
+POSTS, MEMORY_POSTS = 50_000, (100_000, 1_000_000)
 SETS = ("gitter", "reddit_college", "congress")
 Fields = dict[str, Any]
 
@@ -148,33 +150,27 @@ def measure(path: Path) -> str:
 
 
 def report(path: Path) -> None:
-    subprocess.run([sys.executable, __file__, path, "--measure"], check=True)
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+        print(fresh.submit(measure, path).result(), flush=True)
     path.unlink()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--posts", type=int, default=50_000, help="for each format")
-    parser.add_argument("--memory", type=int, nargs="*", default=[100_000, 1_000_000], help="posts for the memory runs")
-    parser.add_argument("--measure", action="store_true", help=argparse.SUPPRESS)
-    arguments = parser.parse_args()
-    if arguments.measure:
-        print(measure(arguments.data))
-        return
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+def main(data: Path) -> None:
     texts = []
     for name in SETS:
-        with gzip.open(arguments.data / f"{name}.jsonl.gz") as file:
+        with gzip.open(data / f"{name}.jsonl.gz") as file:
             texts += [json.loads(line)["text"] for line in islice(file, 20_000)]
     random.Random(0).shuffle(texts)
     print(f"mean text: {sum(map(len, texts)) / len(texts):.0f} characters")
     print("file | posts | bytes a post | posts per CPU-second | peak MiB", flush=True)
     with TemporaryDirectory() as folder:
-        records = list(posts(texts, arguments.posts))
+        records = list(posts(texts, POSTS))
         for name, write in FORMATS.items():
             (path := Path(folder, name)).write_bytes(write(records))
             report(path)
-        for count in arguments.memory:
+        for count in MEMORY_POSTS:
             with (path := Path(folder, "plain.jsonl")).open("wb") as file:
                 file.writelines(lines([post]) for post in posts(texts, count))
             report(path)

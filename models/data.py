@@ -19,7 +19,7 @@ from polar_stream.embedding.cache import EXPORT_VERSION
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.feeds.language import screen
 from polar_stream.feeds.post import Post, Record
-from polar_stream.feeds.records import from_fields
+from polar_stream.feeds.records import Draft, to_draft
 from polar_stream.settings import Settings
 
 TIMELINES = ("gitter", "reddit_college", "congress")
@@ -135,7 +135,9 @@ def read_rows(folder: Path, name: str) -> list[Row]:
 
 def as_row(fields: dict[str, str], tenth: int) -> list[Row]:
     """Nothing, if `watch` would skip the post."""
-    post = screen(Record(from_fields(fields), b"", "", b""), ["en"]).content
+    if not isinstance(draft := to_draft(fields), Draft):
+        return []
+    post = screen(Record(draft.finish(), b"", "", b""), ["en"]).content
     return [Row(post, fields, tenth)] if isinstance(post, Post) else []
 
 

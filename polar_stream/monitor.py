@@ -25,7 +25,7 @@ from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
 from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
 from polar_stream.research.communities.metrics import CommunityCollector
-from polar_stream.runtime import tuned
+from polar_stream.runtime import one_blas_thread, rare_collections
 from polar_stream.settings import Settings
 from polar_stream.store.address import Database
 from polar_stream.store.erasure import apply_deletions
@@ -74,7 +74,7 @@ class Monitor:
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
         deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
         preparing = ThreadPoolExecutor(2)  # one batch's array code fills the gaps that the other's Python leaves
-        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, tuned(), preparing:
+        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, one_blas_thread, rare_collections, preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batches are read and encoded while this one is committed.
                 ahead = Ahead((self._begin(batches, preparing) for batches in streams), size=1)

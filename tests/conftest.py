@@ -1,5 +1,6 @@
 import os
 import uuid
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
@@ -7,6 +8,9 @@ from hypothesis import settings
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
 from tests.support import mock_broker
+from tests.workers.postgres import Cluster
+from tests.workers.receiver import Receiver
+from tests.workers.support import SECRET
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -30,3 +34,21 @@ def broker():
 @pytest.fixture
 def topic(broker):
     return f"kafka://{broker}/posts-{uuid.uuid4().hex[:8]}"
+
+
+@pytest.fixture(scope="session")
+def cluster():
+    with closing(Cluster()) as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def database(cluster, monkeypatch):
+    monkeypatch.setenv("POLAR_STREAM_SECRET", SECRET)
+    return cluster.new_database()
+
+
+@pytest.fixture
+def receiver():
+    with closing(Receiver()) as receiver:
+        yield receiver

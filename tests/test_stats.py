@@ -48,8 +48,9 @@ def test_a_zero_vector_is_no_evidence():
 
 
 @given(st.lists(st.floats(1e-12, 1), min_size=1, max_size=60), st.floats(0.01, 0.5))
-def test_step_up_with_equal_weights_matches_scipy(ps, alpha):
+def test_plain_bh_and_step_up_with_equal_weights_match_scipy(ps, alpha):
     adjusted = stats.false_discovery_control(ps)
+    assert fdr.adjusted(np.array(ps)) == pytest.approx(adjusted, rel=1e-9)
     found = set(fdr.step_up({index: p * len(ps) for index, p in enumerate(ps)}, 0, alpha))
     assert set(np.flatnonzero(adjusted < alpha * (1 - 1e-9))) <= found
     assert found <= set(np.flatnonzero(adjusted <= alpha * (1 + 1e-9)))

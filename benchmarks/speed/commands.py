@@ -52,7 +52,7 @@ def every_command(rows: list[Row], folder: Path, broker: str) -> Iterator[tuple[
         yield command(name, *state)
     yield command("explain", first, *state)
     yield command("report", "--out", folder / "report.html", *state)
-    yield command("export", "--out", folder / "export", *state)
+    yield command("export", folder / "export", *state)
     yield command("confirm", first, *state)
     yield command("dismiss", second, *state)
     yield command("forget", "--from", leaving, *state)

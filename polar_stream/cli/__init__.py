@@ -10,6 +10,7 @@ import click
 from polar_stream.cli import axes, history, operate, publish, report, research, review, stream
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
+from polar_stream.runtime import rare_collections
 
 
 class _Commands(click.Group):
@@ -38,8 +39,10 @@ class _Printable(logging.Formatter):
 )
 @click.version_option(package_name="polar-stream")
 @click.option("--debug", is_flag=True, help="Also log what the libraries say.")
-def main(debug: bool) -> None:
+@click.pass_context
+def main(context: click.Context, debug: bool) -> None:
     """Watch a stream of posts for bots and radicalisation. Data goes to stdout, logs to stderr."""
+    context.with_resource(rare_collections)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that temporary files, which hold posts, are removed
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter(logging.BASIC_FORMAT) if debug else _Printable())

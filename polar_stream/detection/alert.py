@@ -1,9 +1,11 @@
 """An alert: one episode of one author on one axis."""
 
 import hashlib
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
+import numpy as np
 
 from polar_stream.detection.author import Author
 from polar_stream.detection.detector import Watched
@@ -44,6 +46,13 @@ class Alert(msgspec.Struct, kw_only=True):
 def cumulative(author: Author, watched: Watched) -> float:
     track = author.tracks.get(watched.id)
     return watched.axis.cumulative(author.vector, track.total if track else 0.0, track.posts if track else 0)
+
+
+def cumulatives(authors: Sequence[Author], vectors: np.ndarray, watched: Watched) -> list[float]:
+    """`cumulative` for many, given their vectors, (authors, width)."""
+    if watched.axis.direction is not None:
+        return watched.axis.project(vectors).tolist()
+    return [cumulative(author, watched) for author in authors]
 
 
 def alert_id(author: Author, watched: Watched) -> str:

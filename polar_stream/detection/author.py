@@ -12,17 +12,20 @@ from polar_stream.detection.track import Track
 KEPT_MONTHS = 120
 
 
-class Month(msgspec.Struct, array_like=True):
+class Month(msgspec.Struct, array_like=True, gc=False):
     """By axis id, the number of the month's posts and the sum of their scores."""
 
     posts: dict[int, int] = {}
     totals: dict[int, float] = {}
 
 
-class Author(msgspec.Struct, array_like=True):
+class Embedded(msgspec.Struct, array_like=True, gc=False):
     token: str
     account: str
     raw_vector: bytearray
+
+
+class Author(Embedded):
     posts: int = 0
     skipped: int = 0
     time: float | None = None  # of the latest scored post

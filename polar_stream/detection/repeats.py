@@ -14,7 +14,7 @@ SKETCH_BITS = 128
 MIN_WORDS = 6  # everyone repeats "thanks a lot"
 
 
-class Recent(msgspec.Struct, array_like=True):
+class Recent(msgspec.Struct, array_like=True, gc=False):
     texts: list[int] = []  # checksums of distinct wordings, the most recently used last
     sketches: list[bytes] = []
 

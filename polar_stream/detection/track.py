@@ -18,14 +18,14 @@ KEPT_POINTS = 24
 FIRST_POINT = 5
 
 
-class Burst(msgspec.Struct, array_like=True):
+class Burst(msgspec.Struct, array_like=True, gc=False):
     share: float
     post: int  # the number of its first post among the author's, from 1
     time: float | None
     number: int = 0  # among the bursts of the history, from 0
 
 
-class Evidence(msgspec.Struct, array_like=True):
+class Evidence(msgspec.Struct, array_like=True, gc=False):
     score: float
     post: int
     time: float | None
@@ -34,7 +34,7 @@ class Evidence(msgspec.Struct, array_like=True):
     text: str
 
 
-class Point(msgspec.Struct, array_like=True):
+class Point(msgspec.Struct, array_like=True, gc=False):
     """The running totals at one post of the trajectory."""
 
     posts: int
@@ -43,7 +43,7 @@ class Point(msgspec.Struct, array_like=True):
     hits: int
 
 
-class History(msgspec.Struct, array_like=True):
+class History(msgspec.Struct, array_like=True, gc=False):
     """The bursts since the last episode."""
 
     bursts: int = 0
@@ -78,7 +78,7 @@ class History(msgspec.Struct, array_like=True):
         return onset, (self.shares - after) / onset.number, after / (self.bursts - onset.number)
 
 
-class Test(msgspec.Struct, array_like=True):
+class Test(msgspec.Struct, array_like=True, gc=False):
     version: int  # of the axis
     alerts: bool
     arrival: int
@@ -99,7 +99,7 @@ class Test(msgspec.Struct, array_like=True):
         return 1 / self.best
 
 
-class Track(msgspec.Struct, array_like=True):
+class Track(msgspec.Struct, array_like=True, gc=False):
     posts: int = 0  # since the axis was added
     total: float = 0.0  # of their scores
     hits: int = 0

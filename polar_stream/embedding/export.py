@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 import warnings
-from collections.abc import Callable
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from polar_stream.embedding import graph
+from polar_stream.embedding.loading import load, masked_language_model
 from polar_stream.embedding.network import MAX_TOKENS, Cores, Network, Tokens
 from polar_stream.errors import PolarError
 
@@ -78,8 +78,6 @@ def _inputs(model: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:
 
 def export(view: str, name: str, precision: str, folder: Path) -> None:
     """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words, meaning or review."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         module, model, tokenizer = _words(name) if view == "words" else _sentences(name, view)
         _describe(model, tokenizer, folder)
@@ -89,27 +87,14 @@ def export(view: str, name: str, precision: str, folder: Path) -> None:
 
 
 def _words(name: str) -> tuple[torch.nn.Module, Any, Any]:
-    load = transformers.AutoModelForMaskedLM.from_pretrained
-    model, loading = _load(load, name, attn_implementation="eager", dtype=torch.float32, output_loading_info=True)
-    if loading["missing_keys"]:
-        raise PolarError(f"{name} has no trained masked-language-model head, so it cannot be the words model")
-    return _Words(model), model, _load(transformers.AutoTokenizer.from_pretrained, name)
+    model = masked_language_model(name, attn_implementation="eager")
+    return _Words(model), model, load(transformers.AutoTokenizer.from_pretrained, name)
 
 
 def _sentences(name: str, view: str) -> tuple[torch.nn.Module, Any, Any]:
     options = {"attn_implementation": "eager", "dtype": torch.float32}
-    model = _load(SentenceTransformer, name, device="cpu", model_kwargs=options)
+    model = load(SentenceTransformer, name, device="cpu", model_kwargs=options)
     return (_Meaning if view == "meaning" else _Review)(model), model[0].auto_model, model.tokenizer
-
-
-def _load(load: Callable[..., Any], name: str, **options: Any) -> Any:
-    try:
-        return load(name, **options)
-    except (OSError, ValueError) as error:
-        raise PolarError(
-            f"cannot load the model {name}: {str(error).splitlines()[0]}\n"
-            "Give a Hugging Face name (the first run needs the network) or a folder that holds the model."
-        ) from error
 
 
 def _describe(model: Any, tokenizer: Any, folder: Path) -> None:

@@ -69,11 +69,6 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
         return msgspec.json.encode({name: value for name, value in fields.items() if value is not None})
 
 
-def from_fields(record: object) -> Post | Skipped | Unreadable:
-    content = to_draft(record)
-    return content.finish() if isinstance(content, Draft) else content
-
-
 def to_draft(record: object, dates: DateOrder = None) -> Draft | Unreadable:
     if not isinstance(record, dict | Mapping):
         return Unreadable(f"a record is an object with fields, not a {type(record).__name__}")

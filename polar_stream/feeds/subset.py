@@ -11,7 +11,7 @@ from polar_stream.feeds.records import Draft
 class Subset:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._communities = {_community(name) for name in reading.community or ()}
+        self._communities = {community_key(name) for name in reading.community or ()}
         self._timed = reading.since is not None or reading.until is not None
 
     def sift(self, entries: Iterable[Entry]) -> Iterator[Entry]:
@@ -26,7 +26,7 @@ class Subset:
 
     def _why_not(self, draft: Draft) -> str | None:
         reading = self._reading
-        if self._communities and _community(draft.community or "") not in self._communities:
+        if self._communities and community_key(draft.community or "") not in self._communities:
             return "other_community"
         if self._timed:
             if draft.time is None:
@@ -45,8 +45,9 @@ def left_out(entry: Entry, reason: str) -> Entry:
     return Entry(Draft(reason), b"", entry.place, entry.origin)
 
 
-def _community(name: str) -> str:
-    return name.casefold().removeprefix("/").removeprefix("r/")
+def community_key(name: str) -> str:
+    """The same however its name is typed."""
+    return name.strip().casefold().removeprefix("/").removeprefix("r/")
 
 
 def _lot(author: str, seed: int) -> float:

@@ -64,11 +64,9 @@ class Describer:
     def revealing(self, reveal: bool) -> "Describer":
         return Describer(self._store, self._settings.model_copy(update={"reveal": reveal}), self._encoder)
 
-    def stored(
-        self, axis: str | None = None, status: str | None = None, token: str | None = None
-    ) -> Iterator[AlertLine]:
+    def stored(self) -> Iterator[AlertLine]:
         with self._store.read() as transaction:
-            yield from map(self.line, transaction.alerts.find(axis, status, token))
+            yield from map(self.line, transaction.alerts.find())
 
     def line(self, alert: Alert, evidence: int = TOP_EVIDENCE) -> AlertLine:
         state, reveal = self._settings.state, self.reveal

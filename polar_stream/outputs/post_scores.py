@@ -67,7 +67,7 @@ class _Writer:
             yield {
                 # A post's id or link leads to its author.
                 **({"author": post.author, "id": post.id, "url": post.url} if self._reveal else {"author": token}),
-                "time": None if post.time is None else format_time(post.time),
+                "time": format_time(post.time),
                 "community": None if _is_own_page(post) and not self._reveal else post.community,
                 "scores": {watched.axis.name: float(f"{score:.7g}") for watched, score in pairs},
                 "hits": [watched.axis.name for watched, score in pairs if score > watched.axis.threshold],

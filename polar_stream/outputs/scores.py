@@ -1,17 +1,21 @@
 """Every author's cumulative scores, and POLAR's statistics on word axes."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from polar_stream.axes.axis import Poles
+from polar_stream.detection.alert import cumulatives
 from polar_stream.detection.author import Author
 from polar_stream.detection.detector import Watched
 from polar_stream.detection.track import Track
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.stats.association import association
 from polar_stream.stats.fdr import adjusted
+from polar_stream.store.authors import Authors
 from polar_stream.store.store import Store
 
 
@@ -36,49 +40,49 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
     assert store.setup
     with store.read() as transaction:
         axes = transaction.axes.watched
-        # BH needs every author's p first, so the authors are read twice; only these figures are held.
-        pages: dict[int, list[np.ndarray]] = {watched.id: [] for watched in axes if watched.axis.poles}
-        for page in transaction.authors.pages() if pages else ():
-            vectors = np.array([author.vector for author in page])
+        polar, start = _word_statistics(transaction.authors, axes), 0
+        for page in transaction.authors.pages():
+            vectors, rows = np.array([author.vector for author in page]), slice(start, start := start + len(page))
+            names = [author.account if reveal else author.token for author in page]
+            columns = []
             for watched in axes:
-                if watched.axis.poles:
-                    pages[watched.id].append(_association(vectors, watched.axis.poles))
-        polar = {axis: _with_bh(np.concatenate(found)) for axis, found in pages.items() if found}
-        for index, author in enumerate(transaction.authors):
-            for watched in axes:
-                statistics = polar[watched.id][index].tolist() if watched.id in polar else None
-                yield _score(author, watched, statistics, store.setup.alpha, reveal)
+                figures = polar[watched.id][rows].tolist() if watched.id in polar else repeat(None)
+                score = partial(_score, watched, store.setup.alpha)
+                columns.append(map(score, page, names, cumulatives(page, vectors, watched), figures))
+            yield from chain.from_iterable(zip(*columns, strict=True))
 
 
-def _association(vectors: np.ndarray, poles: Poles) -> np.ndarray:
-    width = poles.pos_vectors.shape[1]
-    return np.column_stack(association(vectors[:, :width], poles.pos_vectors, poles.neg_vectors))
+def _word_statistics(authors: Authors, axes: Sequence[Watched]) -> dict[int, np.ndarray]:
+    """By word axis, every author's s, p and adjusted p. BH needs all of them first, so the authors are read twice."""
+    poles = {watched.id: watched.axis.poles for watched in axes if watched.axis.poles}
+    pages = defaultdict(list)
+    for vectors in authors.vector_pages() if poles else ():
+        for axis, words in poles.items():
+            width = words.pos_vectors.shape[1]
+            pages[axis].append(association(vectors[:, :width], words.pos_vectors, words.neg_vectors))
+    found = {axis: np.hstack(parts) for axis, parts in pages.items()}
+    return {axis: np.column_stack([s, p, adjusted(p)]) for axis, (s, p) in found.items()}
 
 
-def _with_bh(s_and_p: np.ndarray) -> np.ndarray:
-    return np.column_stack([s_and_p, adjusted(s_and_p[:, 1])])
-
-
-def _score(author: Author, watched: Watched, polar: list[float] | None, alpha: float, reveal: bool) -> Score:
+def _score(watched: Watched, alpha: float, author: Author, name: str, score: float, polar: list[float] | None) -> Score:
     track = author.tracks.get(watched.id) or Track()
     test = None if track.is_stale(watched.version) else track.test
     firing = test is not None and track.firing
     posts = author.posts if watched.axis.direction is not None else track.posts
-    score = watched.axis.cumulative(author.vector, track.total, track.posts) if posts or not author.posts else None
     s, p, p_bh = polar or (None, None, None)
     return Score(
-        author=author.account if reveal else author.token,
-        axis=watched.axis.name,
-        posts=author.posts,
-        skipped=author.skipped,
-        score=score,
-        mean=score * (posts + PRIOR_POSTS) / posts if score is not None and posts else None,
-        hit_share=track.hits / track.posts if track.posts else None,
-        p_sequential=test.p if test else 1.0,
-        firing=firing,
-        s=s,
-        p_permutation=p,
-        p_permutation_bh=p_bh,
+        name,
+        watched.axis.name,
+        author.posts,
+        author.skipped,
+        score if posts or not author.posts else None,
+        score * (posts + PRIOR_POSTS) / posts if posts else None,
+        track.hits / track.posts if track.posts else None,
+        test.p if test else 1.0,
+        firing,
+        s,
+        p,
+        p_bh,
         # The permutation test compares two word lists and ignores how much was written: alone, it accuses anyone.
-        significant=(firing and polar[0] > 0 and polar[2] <= alpha) if polar else None,
+        (firing and polar[0] > 0 and polar[2] <= alpha) if polar else None,
     )

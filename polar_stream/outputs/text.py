@@ -2,11 +2,15 @@
 
 import csv
 import re
-from collections.abc import Iterable, Sequence
-from typing import TextIO
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import chain
+from operator import call
+from typing import Any, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")  # some spreadsheets trim a cell, and some take the full-width signs too
+_WORDS = {True: "true", False: "false", None: ""}
 
 
 def printable(text: str) -> str:
@@ -14,10 +18,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
+    writer.writerows(map(call, map(_spelling, map(type, row)), row) for row in chain([header], rows))
 
 
 def unguarded(cell: str) -> str:
@@ -25,9 +28,16 @@ def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
 
 
-def _cell(value: object) -> object:
-    if isinstance(value, str):
-        return ("'" if _FORMULA.match(value) else "") + printable(value)
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return f"{value:.8g}" if isinstance(value, float) else value
+@cache
+def _spelling(kind: type) -> Callable[[Any], str]:
+    """Chosen by type, so that a large table is written with next to no Python."""
+    if issubclass(kind, str):
+        return _guarded
+    if issubclass(kind, float):
+        return "%.8g".__mod__
+    return _WORDS.__getitem__ if kind in (bool, type(None)) else str
+
+
+@lru_cache(256)
+def _guarded(text: str) -> str:
+    return ("'" if _FORMULA.match(text) else "") + printable(text)

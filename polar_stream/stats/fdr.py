@@ -9,10 +9,10 @@ MAX_P = 0.001  # weaker evidence never alerts, however many other alerts there a
 
 
 def adjusted(p: np.ndarray) -> np.ndarray:
-    """Plain BH's adjusted p-values, for tests that are all known."""
-    from scipy.stats import false_discovery_control  # a third of a second to import
-
-    return false_discovery_control(p)
+    """Plain BH's adjusted p-values, for tests that are all known. SciPy's takes a third of a second to import."""
+    falling, found = np.argsort(p)[::-1], np.empty(len(p))
+    found[falling] = np.minimum.accumulate(p[falling] * len(p) / np.arange(len(p), 0, -1))
+    return found
 
 
 def weighted(p: float, arrival: int) -> float:

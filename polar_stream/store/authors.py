@@ -3,19 +3,20 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from polar_stream.detection.author import Author
 from polar_stream.feeds.post import Post
 from polar_stream.store import clock
 from polar_stream.store.counts import Counts
-from polar_stream.store.packing import pack, unpack
+from polar_stream.store.packing import pack, unpack, unpack_vector
 from polar_stream.store.schema import authors
 from polar_stream.store.secret import Secret
 from polar_stream.store.sql import among, upsert
 from polar_stream.store.tombstones import Forgotten
 
-PAGE = 1000
+PAGE = 256
 
 
 class Authors:
@@ -35,7 +36,8 @@ class Authors:
         tokens = list(tokens)
         if missing := [token for token in tokens if token not in self._held]:
             query = select(authors.c.sealed).where(among(self._connection, authors.c.token, missing))
-            self._held |= {author.token: author for author in map(self._unseal, self._connection.scalars(query))}
+            found = (unpack(self._secret.unseal(sealed)) for sealed in self._connection.scalars(query))
+            self._held |= {author.token: author for author in found}
         return {token: self._held[token] for token in tokens if token in self._held}
 
     def token_of(self, author: str) -> str:
@@ -79,11 +81,11 @@ class Authors:
 
     def pages(self) -> Iterator[list[Author]]:
         """All authors in the order of their tokens. Changes are not saved unless passed to `save`."""
-        page = select(authors.c.sealed).order_by(authors.c.token).limit(PAGE)
-        after = ""
-        while found := list(map(self._unseal, self._connection.scalars(page.where(authors.c.token > after)))):
-            yield found
-            after = found[-1].token
+        return (list(map(unpack, page)) for page in self._packed())
+
+    def vector_pages(self) -> Iterator[np.ndarray]:
+        """The vectors of each of `pages`, (authors, width), which are much quicker to read."""
+        return (np.array(list(map(unpack_vector, page))) for page in self._packed())
 
     def __iter__(self) -> Iterator[Author]:
         return chain.from_iterable(self.pages())
@@ -105,5 +107,9 @@ class Authors:
     def _seal(self, author: Author) -> bytes:
         return self._secret.seal(pack(author))
 
-    def _unseal(self, sealed: bytes) -> Author:
-        return unpack(self._secret.unseal(sealed))
+    def _packed(self) -> Iterator[list[bytes]]:
+        page = select(authors.c.token, authors.c.sealed).order_by(authors.c.token).limit(PAGE)
+        after = ""
+        while rows := self._connection.execute(page.where(authors.c.token > after)).all():
+            yield [self._secret.unseal(sealed) for _, sealed in rows]
+            after = rows[-1].token

@@ -1,34 +1,49 @@
 """An author as few bytes as hold them exactly."""
 
-import sys
+from threading import local
 
 import msgspec
 import numpy as np
+import zstandard
 
-from polar_stream.detection.author import Author
+from polar_stream.detection.author import Author, Embedded
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
-_FLOAT = np.dtype([("low", "V3"), ("high", "u1")])
-_compressor = zstd.ZstdCompressor(1)  # making one takes longer than using it, and it has a lock of its own
+class _Zstd(local):
+    """Making a context takes several times as long as using it, and the standard library cannot use one twice."""
+
+    def __init__(self) -> None:
+        self.compress = zstandard.ZstdCompressor(1).compress
+        self.decompress = zstandard.ZstdDecompressor().decompress
+
+
+_zstd = _Zstd()
 _decode = msgspec.msgpack.Decoder(Author).decode
+_decode_start = msgspec.msgpack.Decoder(Embedded).decode  # skips the fields that follow
 _decode_parts = msgspec.msgpack.Decoder(tuple[bytes, bytes]).decode
 
 
 def pack(author: Author) -> bytes:
     """The three low bytes of each float of the vector are noise, which would spoil the compression of the rest."""
-    floats = np.frombuffer(author.raw_vector, _FLOAT)
-    rest = msgspec.msgpack.encode(msgspec.structs.replace(author, raw_vector=floats["high"].tobytes()))
-    return msgspec.msgpack.encode((floats["low"].tobytes(), _compressor.compress(rest, _compressor.FLUSH_FRAME)))
+    low = author.raw_vector.copy()
+    del low[3::4]
+    rest = msgspec.msgpack.encode(msgspec.structs.replace(author, raw_vector=author.raw_vector[3::4]))
+    return msgspec.msgpack.encode((low, _zstd.compress(rest)))
 
 
 def unpack(packed: bytes) -> Author:
     noise, rest = _decode_parts(packed)
-    author = _decode(zstd.decompress(rest))
-    high, author.raw_vector = author.raw_vector, bytearray(4 * len(author.raw_vector))
-    floats = np.frombuffer(author.raw_vector, _FLOAT)
-    floats["low"], floats["high"] = np.frombuffer(noise, "V3"), np.frombuffer(high, "u1")
+    author = _decode(_zstd.decompress(rest))
+    author.raw_vector = _joined(noise, author.raw_vector)
     return author
+
+
+def unpack_vector(packed: bytes) -> np.ndarray:
+    noise, rest = _decode_parts(packed)
+    return np.frombuffer(_joined(noise, _decode_start(_zstd.decompress(rest)).raw_vector), "<f4")
+
+
+def _joined(low: bytes, high: bytearray) -> bytearray:
+    whole = bytearray(4 * len(high))
+    whole[0::4], whole[1::4], whole[2::4], whole[3::4] = low[0::3], low[1::3], low[2::3], high
+    return whole

@@ -12,11 +12,11 @@ from sqlalchemy import Connection, Engine, create_engine, text
 from sqlalchemy.exc import DBAPIError, OperationalError
 
 from polar_stream.store.address import Database
+from polar_stream.store.sql import LOCK_SECONDS
 
 log = logging.getLogger(__name__)
 
 WRITE_LOCK = 0x706F6C72
-LOCK_SECONDS = 600  # `calibrate` rewrites every author in one transaction
 _DEFAULTS = {
     "application_name": "polar-stream",
     "connect_timeout": 10,

@@ -1,4 +1,4 @@
-"""The two statements that SQLite and PostgreSQL spell differently."""
+"""What SQLite and PostgreSQL share, and the two statements that they spell differently."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import ARRAY, Column, ColumnElement, Connection, Executable, Table, any_, func, literal, select
 from sqlalchemy.dialects import postgresql, sqlite
+
+LOCK_SECONDS = 600  # `calibrate` rewrites every author in one transaction
 
 
 def among(connection: Connection, column: Column, values: Iterable[int | str]) -> ColumnElement[bool]:

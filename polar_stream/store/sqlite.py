@@ -8,7 +8,7 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, create_engine, event
 from sqlalchemy.exc import DBAPIError
 
-LOCK_SECONDS = 600  # `calibrate` rewrites every author in one transaction
+from polar_stream.store.sql import LOCK_SECONDS
 
 
 class Sqlite:

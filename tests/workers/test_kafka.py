@@ -8,7 +8,6 @@ from threading import Event
 
 import pytest
 import trustme
-from aiokafka import codec as codecs
 from faust.transport.drivers.aiokafka import Consumer
 
 from polar_stream import PolarError, Settings
@@ -56,9 +55,16 @@ def test_several_topics_with_nulls_replays_and_an_overlapping_export(folder, top
     assert list(folder.parent.iterdir()) == [folder]
 
 
-@pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
-def test_the_library_of_every_codec_is_installed(codec):
-    assert getattr(codecs, f"has_{codec}")()
+def test_batches_in_every_codec_are_read(folder, topic):
+    codecs = ["gzip", "snappy", "lz4", "zstd"]
+    for codec in codecs:
+        sender = producer(topic, **{"compression.type": codec, "linger.ms": 200})
+        for post in chatter(codec, 50):
+            sender.produce(Topic.parse(topic).name, json.dumps(post), partition=0)
+        assert sender.flush(30) == 0
+    with watching(folder, topic, settings=options()) as run:
+        run.until(lambda: caught_up(folder))
+    assert counts(folder) == dict.fromkeys(codecs, 50)
 
 
 @mock_only

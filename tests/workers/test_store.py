@@ -19,7 +19,7 @@ from polar_stream.detection.author import Author
 from polar_stream.prepared import Prepared
 from polar_stream.store import migrations
 from polar_stream.store.address import Database
-from polar_stream.store.packing import pack, unpack
+from polar_stream.store.packing import pack, unpack, unpack_vector
 from polar_stream.store.postgres import WRITE_LOCK
 from polar_stream.store.store import Store
 from tests.support import COMMAND, cli, daemon, wait_for, write_posts
@@ -236,6 +236,7 @@ def test_a_backup_taken_during_a_run_goes_on_exactly_with_its_secret(folder, tmp
 def test_packing_loses_no_bit(raw, account, posts):
     author = Author("au0", account, bytearray(raw), posts)
     assert unpack(pack(author)) == author
+    assert unpack_vector(pack(author)).tobytes() == raw
 
 
 @pytest.fixture(params=range(1, migrations.current_format() + 1))

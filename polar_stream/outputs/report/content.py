@@ -1,14 +1,10 @@
 """What the report says, from one consistent view of the store. Only `reveal` lets an account id or a post in."""
 
-import gc
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from polar_stream.detection.alert import Alert, cumulative
 from polar_stream.detection.track import Evidence
@@ -19,6 +15,7 @@ from polar_stream.outputs.report.distribution import Distribution
 from polar_stream.outputs.similar import Neighbours
 from polar_stream.outputs.text import printable
 from polar_stream.release import RELEASE
+from polar_stream.runtime import one_blas_thread, rare_collections
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
 
@@ -33,8 +30,7 @@ class Selection(NamedTuple):
 
 def gather(store: Store, describer: Describer, selection: Selection) -> dict[str, Any]:
     assert store.setup
-    # One core: workers may be running beside this, and BLAS threads that wait for a core spin.
-    with store.read() as transaction, threadpool_limits(1), _no_cycle_collection():
+    with store.read() as transaction, one_blas_thread, rare_collections:
         alerts, matching = _select(transaction, selection)
         authors = transaction.authors.find(alert.token for alert in alerts)
         neighbours = Neighbours(list(authors.values()))
@@ -83,18 +79,6 @@ def gather(store: Store, describer: Describer, selection: Selection) -> dict[str
                 for name, watched in sorted(axes.items(), key=lambda item: not item[1].axis.alerts)
             ],
         }
-
-
-@contextmanager
-def _no_cycle_collection() -> Iterator[None]:
-    """An author is a hundred small objects without a cycle; searching them for one would take most of the time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def _select(transaction: Transaction, selection: Selection) -> tuple[list[Alert], int]:

@@ -6,7 +6,7 @@ from typing import TypedDict
 
 import numpy as np
 
-from polar_stream.detection.alert import cumulative
+from polar_stream.detection.alert import cumulative, cumulatives
 from polar_stream.detection.author import Author
 from polar_stream.detection.detector import Watched
 
@@ -31,11 +31,8 @@ class Distribution:
     def add(self, page: Sequence[Author], vectors: np.ndarray) -> None:
         """`vectors` are those of the page, (authors, width)."""
         watched = self._watched
-        if watched.axis.direction is not None:
-            scores = watched.axis.project(vectors)[[author.posts > 0 for author in page]]
-        else:
-            scores = np.array([cumulative(author, watched) for author in page if watched.id in author.tracks])
-        self._pages.append(scores)
+        scores, is_projection = np.array(cumulatives(page, vectors, watched)), watched.axis.direction is not None
+        self._pages.append(scores[[a.posts > 0 if is_projection else watched.id in a.tracks for a in page]])
         if watched.axis.alerts:
             firing = (author for author in page if (track := author.tracks.get(watched.id)) and track.firing)
             self._firing += [cumulative(author, watched) for author in firing]

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.subset import community_key
 from polar_stream.research.communities.space import Space
 
 PAIRS = 10  # after augmentation
@@ -59,8 +60,8 @@ def renamed(pair: Pair, corpora: Mapping[str, str]) -> Pair:
 
 def finder(names: Collection[str]) -> Callable[[str], str | None]:
     """Finds a community by its name as people write it: in any case, with or without `r/`."""
-    loose = {_loosely(name): name for name in sorted(names, reverse=True)}
-    return lambda name: name if name in names else loose.get(_loosely(name))
+    loose = {community_key(name): name for name in sorted(names, reverse=True)}
+    return lambda name: name if name in names else loose.get(community_key(name))
 
 
 def _readings(pair: Pair) -> list[tuple[str, str]]:
@@ -109,10 +110,6 @@ def _distances(space: Space, first: np.ndarray, second: np.ndarray) -> np.ndarra
             rows = slice(start, start + _ROWS)
             squares[rows] += ((part.vectors[first[rows]] - part.vectors[second[rows]]) ** 2).sum(axis=1)
     return np.sqrt(squares)
-
-
-def _loosely(name: str) -> str:
-    return name.strip().casefold().removeprefix("/").removeprefix("r/")
 
 
 def _is_file(name: str) -> bool:

@@ -13,6 +13,7 @@ import torch
 import transformers
 from torch.nn import functional
 
+from polar_stream.embedding.loading import load, masked_language_model
 from polar_stream.errors import PolarError
 from polar_stream.research.study.batches import AUTHOR_AT, Example, Vocabulary
 
@@ -47,20 +48,8 @@ transformers.AttentionInterface.register("within_posts", _attend_within_posts)
 
 class AuthorModel:
     def __init__(self, name: str, max_tokens: int) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
-        try:
-            self._tokenizer = transformers.AutoTokenizer.from_pretrained(name, split_special_tokens=True)
-            self.network, loading = transformers.AutoModelForMaskedLM.from_pretrained(
-                name, dtype=torch.float32, output_loading_info=True
-            )
-        except (OSError, ValueError) as error:
-            raise PolarError(
-                f"cannot load {name} as a masked language model: {str(error).splitlines()[0]}\n"
-                "Give a Hugging Face name (the first run needs the network) or a folder that holds the model."
-            ) from error
-        if loading["missing_keys"]:
-            raise PolarError(f"{name} has no trained masked-language-model head")
+        self._tokenizer = load(transformers.AutoTokenizer.from_pretrained, name, split_special_tokens=True)
+        self.network = masked_language_model(name)
         self.bfloat16 = False
         self._max_words = max_tokens - 3
         size = self.network.get_input_embeddings().num_embeddings

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from polar_stream.axes.words import WordLists, known_poles
 from polar_stream.stats.association import association
+from polar_stream.stats.fdr import ALPHA, adjusted
 from polar_stream.stats.ranks import auroc
 from polar_stream.stats.vectors import unit
 
-ALPHA = 0.05
-_ROWS = 2048  # scored at once; each takes a float for every shuffle
+_ROWS = 2048  # points of trajectories that are scored at once
 
 
 class Pair(NamedTuple):
@@ -31,7 +30,7 @@ class Pair(NamedTuple):
     def associate(self, vectors: np.ndarray, embeddings: np.ndarray) -> np.ndarray:
         """`s` and its permutation p for each of `vectors`, (2, vectors)."""
         pos, neg = (unit(np.array([unit(embeddings[ids]).mean(axis=0) for ids in pole])) for pole in self[1:])
-        return np.hstack([association(vectors[at : at + _ROWS], pos, neg) for at in range(0, len(vectors), _ROWS)])
+        return np.array(association(vectors, pos, neg))
 
 
 class AxisSummary(NamedTuple):
@@ -60,7 +59,7 @@ def score(pair: Pair, embeddings: np.ndarray, untrained: np.ndarray, positive: S
     """`embeddings` end with the authors and the blank token. `untrained` is that token's `s` and p at the start."""
     s, p = pair.associate(embeddings[-len(positive) - 1 :], embeddings)
     (s, s_blank), (p, p_blank) = (s[:-1], float(s[-1])), (p[:-1], float(p[-1]))
-    significant = false_discovery_control(p) <= ALPHA
+    significant = adjusted(p) <= ALPHA
     labelled = [index for index, side in enumerate(positive) if side is not None]
     summary = AxisSummary(
         pair=pair.name,
