@@ -19,7 +19,7 @@ EXPORT_VERSION = 2  # raise it when the files that export.py writes change
 
 def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path:
     """The folder that holds the export of `name`, a hub name or a folder. It is complete if it exists."""
-    folder = cache / f"{view}-{precision}-{_key(name)}"
+    folder = cache / f"{view}-{precision}-v{EXPORT_VERSION}-{model_key(name)}"
     if not folder.exists():
         cache.mkdir(parents=True, exist_ok=True)
         # A process of its own gives back torch's memory when it is done.
@@ -33,8 +33,9 @@ def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path
     return folder
 
 
-def _key(name: str) -> str:
-    parts = [str(EXPORT_VERSION), name]
+def model_key(name: str) -> str:
+    """It also names the vectors that `communities --vectors` has saved, so it must not change."""
+    parts = ["1", name]
     if Path(name).is_dir():  # so that a model saved over an older one is exported again
         files = sorted(path for path in Path(name).rglob("*") if path.is_file())
         parts += [f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in files]

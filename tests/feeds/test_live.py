@@ -11,7 +11,7 @@ import pytest
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds import jetstream, order
-from polar_stream.feeds.cursors import Cursors
+from polar_stream.feeds.cursors import CursorFiles
 from polar_stream.feeds.flow import Ahead
 from polar_stream.feeds.sources import Sources
 from polar_stream.settings import Settings
@@ -30,7 +30,7 @@ def short_waits(monkeypatch):
 def live(source, folder, **settings):
     """Gives a function that waits until so many records have come, and returns all so far."""
     stop, records = Event(), []
-    streams = Sources([source], Settings(state=folder, **settings)).endless(stop, Cursors(folder, "test"), "")
+    streams = Sources([source], Settings(state=folder, **settings)).endless(stop, CursorFiles(folder, "test"), "")
 
     def has(count):
         records.extend(record for batch in ahead.take(1) or () for record in batch.records)
@@ -126,7 +126,7 @@ def test_the_wait_grows_while_the_server_fails(tmp_path, caplog):
 def test_a_cursor_that_the_server_has_dropped_goes_on_from_its_oldest_event(tmp_path, caplog):
     server = Server([bluesky_v2(50), bluesky_v2(51)], floor=50)
     with server.at(V2) as url:
-        Cursors(tmp_path, "test").set_position(url, 8)
+        CursorFiles(tmp_path, "test").set_position(url, 8)
         with live(url, tmp_path) as wait:
             assert days(wait(3)) == [50, 51]
     assert server.cursors == [7, 10**15]

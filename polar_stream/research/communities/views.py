@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
-from polar_stream.embedding.cache import exported
+from polar_stream.embedding.cache import exported, model_key
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
 from polar_stream.stats.vectors import unit
@@ -85,7 +85,7 @@ def sentence_view(model: str, settings: Settings) -> View:
         return list(np.add.reduceat(weighted, np.cumsum([0, *map(len, posts[:-1])])))
 
     # The fingerprint is of the weights alone, and a model's folder may pool them in another way.
-    return Dense(model, f"meaning_{network.fingerprint}_{network.folder.name.partition('-')[2]}", vectors)
+    return Dense(model, f"meaning_{network.fingerprint}_{model_key(model)}", vectors)
 
 
 def _parts(tokens: Encoding) -> list[Encoding]:
