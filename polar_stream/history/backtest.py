@@ -48,7 +48,8 @@ def backtest(sources: Sequence[Source], scoring: Scoring) -> Iterator[Result]:
         figures: list[float | None] = []
         for share in (0.3, 0.6):
             planted, onsets = plant(table, column, axis, share, np.random.default_rng(0))
-            delays = posts_to_alert([a for a in planted.replay(axes, alpha) if a.axis == axis.name], onsets)
+            found = planted.replay(axes, alpha) if onsets else []
+            delays = posts_to_alert([alert for alert in found if alert.axis == axis.name], onsets)
             figures += [len(delays) / len(onsets) if onsets else None, float(np.median(delays)) if delays else None]
         yield Result(axis.name, authors, int(short.sum()), own, own / days if days else None, len(onsets), *figures)
     yield Result("all", authors, None, len(alerts), len(alerts) / days if days else None, None)

@@ -1,7 +1,9 @@
 """Past posts, encoded once and read as often as a job needs."""
 
 import pickle
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from tempfile import TemporaryFile
 
@@ -10,6 +12,7 @@ from polar_stream.feeds.post import Post
 from polar_stream.feeds.sources import Source
 from polar_stream.history.posts import read_posts
 from polar_stream.opening import Scoring
+from polar_stream.runtime import one_blas_thread
 
 
 def encoded_posts(
@@ -17,8 +20,14 @@ def encoded_posts(
 ) -> Iterator[tuple[list[Post], Encoded]]:
     """The posts of `read_posts`, in the languages of these models."""
     settings = scoring.settings.model_copy(update={"languages": scoring.setup.languages})
-    for posts in read_posts(sources, settings, wanted):
-        yield posts, scoring.encoder.encode([post.words for post in posts])
+    begun: deque[tuple[list[Post], Future[Encoded]]] = deque()
+    with ThreadPoolExecutor(2) as beside, one_blas_thread:  # the models go on while the caller takes a batch
+        for posts in read_posts(sources, settings, wanted):
+            begun.append((posts, beside.submit(scoring.encoder.encode, [post.words for post in posts])))
+            if len(begun) > 1:
+                first, encoding = begun.popleft()
+                yield first, encoding.result()
+        yield from ((posts, encoding.result()) for posts, encoding in begun)
 
 
 class Spool:
