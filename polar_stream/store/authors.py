@@ -25,6 +25,7 @@ class Authors:
         self._secret = secret
         self._counts = counts
         self._held: dict[str, Author] = {}
+        self._days: dict[str, int] = {}  # as stored
         self._active: set[str] = set()
 
     def get(self, token: str) -> Author:
@@ -35,9 +36,9 @@ class Authors:
         """Like `get`, for those of the tokens that exist."""
         tokens = list(tokens)
         if missing := [token for token in tokens if token not in self._held]:
-            query = select(authors.c.sealed).where(among(self._connection, authors.c.token, missing))
-            found = (unpack(self._secret.unseal(sealed)) for sealed in self._connection.scalars(query))
-            self._held |= {author.token: author for author in found}
+            query = authors.select().where(among(self._connection, authors.c.token, missing))
+            for token, day, sealed in self._connection.execute(query):
+                self._held[token], self._days[token] = unpack(self._secret.unseal(sealed)), day
         return {token: self._held[token] for token in tokens if token in self._held}
 
     def token_of(self, author: str) -> str:
@@ -72,6 +73,7 @@ class Authors:
         tokens = list(tokens)
         for token in tokens:
             self._held.pop(token, None)
+            self._days.pop(token, None)
         deleted = self._connection.execute(authors.delete().where(among(self._connection, authors.c.token, tokens)))
         self._counts.add("authors", -deleted.rowcount)
 
@@ -99,10 +101,12 @@ class Authors:
 
     def flush(self) -> None:
         held, day = self._held, clock.today()
-        self.save(author for token, author in held.items() if token not in self._active)
-        active = [author for token, author in held.items() if token in self._active]
-        upsert(self._connection, authors, [{"token": a.token, "day": day, "sealed": self._seal(a)} for a in active])
-        self._held, self._active = {}, set()
+        # Setting a day, even to what it was, rewrites a page of its index.
+        moved = {token for token in self._active if self._days.get(token) != day}
+        self.save(author for token, author in held.items() if token not in moved)
+        rows = [{"token": token, "day": day, "sealed": self._seal(a)} for token, a in held.items() if token in moved]
+        upsert(self._connection, authors, rows)
+        self._held, self._days, self._active = {}, {}, set()
 
     def _seal(self, author: Author) -> bytes:
         return self._secret.seal(pack(author))
