@@ -30,7 +30,7 @@ def heads(sample: Sample) -> dict[str, np.ndarray]:
 def labelled(data: Data, name: str) -> tuple[Sample, np.ndarray]:
     """The posts of one of `SETS` that nothing was fitted on, and which of them are hateful."""
     source, *negative = SETS[name]
-    sample = data.sample(source).part(TEST if source in SOURCES else range(10)).labelled(*POSITIVE, *negative)
+    sample = (data.unseen(source) if source in SOURCES else data.sample(source)).labelled(*POSITIVE, *negative)
     return sample, np.array([row.label in POSITIVE for row in sample.rows])
 
 

@@ -106,6 +106,11 @@ class Data:
             self._samples[name] = self.encode(read_rows(self.folder, name))
         return self._samples[name]
 
+    def unseen(self, *names: str) -> Sample:
+        """The test part of these sets, without encoding the others."""
+        first, *others = (self.encode([r for r in read_rows(self.folder, name) if r.tenth in TEST]) for name in names)
+        return sum(others, first)
+
     def timelines(self, tenths: range) -> Sample:
         first, *others = (self.sample(name).part(tenths) for name in TIMELINES)
         return sum(others, first)

@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 from scipy.special import logit
 
-from models.data import FIT, Data, Sample
+from models.data import FIT, Data, Sample, read_rows
 from models.hate_posts import contrast_groups, labelled_groups, unseen_hate
 from models.heads import head_axis
 from models.layers import Group, train
@@ -20,7 +20,10 @@ def fit_hate(data: Data, without: str = "") -> Axis:
     groups = labelled_groups(data, without) + contrast_groups(data)
     ordinary = data.timelines(FIT)
     hateful = np.concatenate([sample.features for sample, positive, _ in groups if positive])
-    quick = train([Group(hateful, True, 1), Group(ordinary.draw(40_000).features, False, 2)], steps=600, units=32)
+    # Without titles on every topic, it suspects a tenth of them for their topic alone, and the review is slow.
+    titles = data.encode([row for row in read_rows(data.folder, "reddit2013") if row.tenth in FIT][::4])
+    others = [Group(ordinary.draw(40_000).features, False, 1.5), Group(titles.features, False, 1)]
+    quick = train([Group(hateful, True, 1), *others], steps=2000, units=64)
     chances = quick.chance(ordinary.features)
     quick = msgspec.structs.replace(
         quick, offset=quick.offset + float(logit(GATE) - logit(np.quantile(chances, 1 - SUSPECTS)))

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.common import print_table
 from benchmarks.processes import Run, timed
-from benchmarks.speed.posts import unseen
-from models.data import Row
+from benchmarks.speed.posts import latest
+from models.data import TIMELINES, Row
 from polar_stream import Settings
 from polar_stream.demo.feed import demo_posts
 from polar_stream.embedding.encoder import Models
@@ -37,7 +37,7 @@ def every_command(rows: list[Row], folder: Path, broker: str) -> Iterator[tuple[
     labels.write_text("author,label\n" + "".join(f"a{n},{'bot' if n % 5 else 'human'}\n" for n in range(authors)))
     words.write_text(json.dumps({"weather": {"pos": ["sunny", "warm", "dry"], "neg": ["rainy", "cold", "wet"]}}))
     leaving.write_text("".join(f"a{number}\n" for number in range(authors // 100)))
-    pair = ":".join(list(dict.fromkeys(row.fields["community"] for row in rows))[:2])
+    pair = ":".join(list(dict.fromkeys(row.post.community for row in rows if row.post.community))[:2])
 
     def command(name: str, *arguments: object) -> tuple[str, Run]:
         return name, timed(*name.split(), *arguments)
@@ -82,12 +82,13 @@ def permutation_tests(state: Path) -> int:
 
 
 def run(folder: Path) -> None:
-    runs = {}
+    runs, rows = {}, latest(folder, ["reddit2013", *TIMELINES], max(SIZES.values()))
+    assert len(rows) == max(SIZES.values())
     with mock_broker() as broker, TemporaryDirectory() as scratch:
-        print_table(["Warm start", "Seconds"], starting(unseen(folder, "titles")[0], Path(scratch)))
+        print_table(["Warm start", "Seconds"], starting(rows[0], Path(scratch)))
         for size, count in SIZES.items():
             (place := Path(scratch, size)).mkdir()
-            runs[size] = dict(every_command(unseen(folder, "titles", count), place, broker))
+            runs[size] = dict(every_command(rows[:: len(rows) // count][:count], place, broker))
         tests, seconds = permutation_tests(place / "state"), timed("scores", "--state", place / "state").seconds
     _, usual, large = runs.values()
     print_table(

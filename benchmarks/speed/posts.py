@@ -1,15 +1,19 @@
-"""The posts that speed is measured on: real, with no text twice, and none of them used in tuning."""
+"""The posts that speed is measured on: real, with no text twice, and by authors whom no fit has seen."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from models.data import TEST, Row, read_rows
 
-SETS = {"titles": 30_000, "chat": 10_000, "comments": 12_000}  # the most posts of each
-_SOURCES = {"titles": ("reddit2013", range(10)), "chat": ("gitter", TEST), "comments": ("reddit_college", TEST)}
+SETS = {"titles": ("reddit2013", 24_000), "chat": ("gitter", 10_000), "comments": ("reddit_college", 10_000)}
 
 
-def unseen(folder: Path, name: str, most: int | None = None) -> list[Row]:
-    """The latest ones, in time order."""
-    source, tenths = _SOURCES[name]
-    rows = {row.post.words: row for row in read_rows(folder, source) if row.tenth in tenths}.values()
-    return sorted(rows, key=lambda row: row.post.time or 0)[-(most or SETS[name]) :]
+def unseen(folder: Path, name: str) -> list[Row]:
+    source, most = SETS[name]
+    return latest(folder, [source], most)
+
+
+def latest(folder: Path, sources: Iterable[str], most: int) -> list[Row]:
+    """In time order."""
+    rows = {row.post.words: row for source in sources for row in read_rows(folder, source) if row.tenth in TEST}
+    return sorted(rows.values(), key=lambda row: row.post.time or 0)[-most:]

@@ -12,7 +12,7 @@ from benchmarks.bots import Accounts, twenty
 from benchmarks.common import print_table
 from benchmarks.quality import SETS, labelled
 from benchmarks.speed.posts import unseen
-from models.data import TEST, Data
+from models.data import TIMELINES, Data
 from polar_stream import Monitor, Settings
 from polar_stream.opening import Scoring
 
@@ -29,7 +29,7 @@ def figures(data: Data, scoring: Scoring) -> Iterator[tuple[str, float]]:
     aurocs = [roc_auc_score(accounts.bot[rest], scores[rest]) for rest, scores, _ in twenty(accounts)]
     yield "AUROC: fitted from 10 + 10 accounts", float(np.mean(aurocs))
     alerting = [axis for axis in axes.values() if axis.alerts]
-    table = table_of(data.timelines(TEST), alerting, data, scoring)
+    table = table_of(data.unseen(*TIMELINES), alerting, data, scoring)
     for axis, scores in zip(alerting, table.scores.T, strict=True):
         yield f"Hits on {len(scores):,} ordinary posts: `{axis.name}`", int((scores > axis.threshold).sum())
     alerts = table.replay(alerting, scoring.setup.alpha)
@@ -60,7 +60,7 @@ def batch_differences(posts: list[dict[str, str]], profile: Profile) -> list[str
 
 def run(folder: Path) -> None:
     profiles: tuple[Profile, ...] = ("full", "fast")
-    posts = [row.fields for row in unseen(folder, "comments", 1000)]
+    posts = [row.fields for row in unseen(folder, "comments")[:1000]]
     header = [f"{len(posts):,} posts in batches, and alone", "Largest difference: a post's score", "An author's"]
     print_table(header, ([f"`{profile}`", *batch_differences(posts, profile)] for profile in profiles))
     for profile in profiles:

@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from sentence_transformers import SentenceTransformer
+from transformers import AutoTokenizer
 
 from benchmarks.baselines import toxic_bert
 from benchmarks.common import print_table
@@ -25,20 +26,27 @@ from tests.support import COMMAND, OLD_BROKER, mock_broker, write_posts
 
 ROUNDS = 3
 ENCODE, TOXIC, WATCH = "sentence-transformers' `encode`", "toxic-bert", "`watch`"
-PEER_WORDS = {ENCODE: 80_000, TOXIC: 8000}  # a peer is timed on an even sample of about this many
+PEER_WORDS = {ENCODE: 80_000, TOXIC: 10_000}  # a peer is timed on an even sample of about this many
 
 Timing = tuple[float, float]  # seconds for all posts: once running, and with start-up
 
 
 def peer(score: Callable[[list[str]], object], words: int, rows: list[Row]) -> Timing:
     """It gets cleaned text, sorted by length and cut at the same number of tokens. Its loading is not timed."""
-    texts = sorted((row.post.words for row in rows), key=len)
+    tokenize = AutoTokenizer.from_pretrained(Models().meaning_model).tokenize  # both peers have this vocabulary
+    texts = sorted((row.post.words for row in rows), key=lambda text: len(tokenize(text)))
     every = max(1, round(sum(len(text.split()) for text in texts) / words))
-    sample = texts[every // 2 :: every]
+    # Whole batches, which need as little padding as they would among all posts.
+    sample = [text for start in range(every // 2 * 32, len(texts), every * 32) for text in texts[start : start + 32]]
     score(sample[:32])
     start = time.perf_counter()
     score(sample)
     return (time.perf_counter() - start) * len(texts) / len(sample), 0
+
+
+def scored(store: Store) -> int:
+    with store.read() as transaction:
+        return transaction.counts.all()["posts"]
 
 
 def from_file(profile: str, rows: list[Row]) -> Timing:
@@ -46,6 +54,8 @@ def from_file(profile: str, rows: list[Row]) -> Timing:
     with TemporaryDirectory() as folder:
         paths = (write_posts(Path(folder, f"{len(part)}.jsonl"), (r.fields for r in part)) for part in (rows[:1], rows))
         one, whole = (timed("watch", path, "--profile", profile, "--state", path.with_suffix("")) for path in paths)
+        with closing(Store.existing(Settings(state=Path(folder, str(len(rows)))))) as store:
+            assert scored(store) == len(rows)
     return whole.seconds - one.seconds, whole.seconds
 
 
@@ -67,7 +77,7 @@ def from_kafka(rows: list[Row]) -> Timing:
             assert worker.stderr and any("from offset" in line for line in worker.stderr)
             start = time.perf_counter()
             with closing(Store.existing(Settings(state=state))) as store:
-                while store.patiently(lambda stored: stored.counts.all()["posts"], write=False) < len(rows):
+                while scored(store) < len(rows):
                     assert worker.poll() is None
                     time.sleep(0.05)
             seconds = time.perf_counter() - start
