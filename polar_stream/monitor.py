@@ -1,7 +1,7 @@
 """The one path from a batch of posts to alerts."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
@@ -23,7 +23,7 @@ from polar_stream.outputs.report.page import write_report
 from polar_stream.outputs.scores import Score, scores
 from polar_stream.outputs.sink import Sink
 from polar_stream.outputs.summary import Summary
-from polar_stream.prepared import FORGOTTEN, SEEN, Prepared
+from polar_stream.prepared import FORGOTTEN, SEEN, Prepared, Preparing
 from polar_stream.research.communities.metrics import CommunityCollector
 from polar_stream.runtime import one_blas_thread, rare_collections
 from polar_stream.settings import Settings
@@ -73,11 +73,11 @@ class Monitor:
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
         deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
-        preparing = ThreadPoolExecutor(2)  # one batch's array code fills the gaps that the other's Python leaves
+        preparing = Preparing(self._prepare, self._core)
         with Upkeep(self.store, deliveries.names) as upkeep, deliveries, one_blas_thread, rare_collections, preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batches are read and encoded while this one is committed.
-                ahead = Ahead((self._begin(batches, preparing) for batches in streams), size=1)
+                ahead = Ahead(map(preparing.begin, streams), size=1)
                 with ahead.stopping(stop), self._health.watching(connections, stop):
                     while (taken := ahead.take(1)) is not None:
                         for prepared in map(Future.result, taken):
@@ -113,13 +113,8 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _begin(self, batches: Generator[Batch], preparing: Executor) -> Generator[Future[Prepared]]:
-        with closing(batches):
-            for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
-                yield preparing.submit(self._prepare, piece)
-
     def _prepare(self, batch: Batch) -> Prepared:
-        with self._core, self.metrics.timing("encode"):
+        with self.metrics.timing("encode"):
             return Prepared(batch, self.store, self._scoring)
 
     def _finish(self, prepared: Prepared, muted: bool, summary: Summary) -> Scored:

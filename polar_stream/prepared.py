@@ -1,6 +1,8 @@
 """A batch after the slow work, which is done outside any transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 
 import numpy as np
@@ -49,6 +51,31 @@ class Prepared:
         self.records, self.encoded = _only(self.records, wanted, otherwise), self.encoded.where(kept)
         self.gradients = self.gradients[kept]
         self._scores = {key: scores[kept] for key, scores in self._scores.items()}
+
+
+class Preparing(ThreadPoolExecutor):
+    """Prepares two batches at a time: one's array code fills the gaps that the other's Python leaves."""
+
+    def __init__(self, prepare: Callable[[Batch], Prepared], turn: AbstractContextManager[object]) -> None:
+        super().__init__(2)
+        self._prepare, self._turn = prepare, turn
+        self._failure: Exception | None = None
+
+    def begin(self, batches: Generator[Batch]) -> Generator[Future[Prepared]]:
+        with closing(batches):
+            for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
+                yield self.submit(self._unless_failed, piece)
+
+    def _unless_failed(self, batch: Batch) -> Prepared:
+        """A failure ends the run, which must not wait while each later batch retries a lost database."""
+        with self._turn:
+            if self._failure:
+                raise self._failure
+            try:
+                return self._prepare(batch)
+            except Exception as error:
+                self._failure = error
+                raise
 
 
 def _key(record: Record, store: Store) -> int | None:

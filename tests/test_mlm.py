@@ -47,7 +47,7 @@ def autograd(original, text, positions, vector):
 
 
 def masks_of(words, seed):
-    return mlm.choose_masks(np.array([words]), np.array([seed]))[0]
+    return mlm.choose_masks(np.array([words]), [seed])[0]
 
 
 def gradients(encoder, original, text, vector):
@@ -107,6 +107,10 @@ def test_steps_on_an_authors_posts_lower_the_loss_on_their_next_ones(encoder):
 
 
 def test_masks_are_uniform_and_no_word_is_masked_twice():
-    chosen, masks = mlm.choose_masks(np.full(4000, 20), np.arange(4000))
+    chosen, masks = mlm.choose_masks(np.full(4000, 20), range(4000))
     assert set(masks) == set(np.bincount(np.unique(chosen) // 20)) == {3}
     assert np.allclose(np.bincount(chosen % 20) / 4000, mlm.MASKED_SHARE, atol=0.025)
+
+
+def test_a_post_is_masked_as_in_the_stores_that_exist():
+    assert masks_of(20, 7).tolist() == [3, 8, 12]

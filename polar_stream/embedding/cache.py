@@ -15,6 +15,7 @@ from polar_stream.errors import PolarError
 log = logging.getLogger(__name__)
 
 EXPORT_VERSION = 2  # raise it when the files that export.py writes change
+_KEY_FORMAT = "1"
 
 
 def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path:
@@ -35,7 +36,7 @@ def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path
 
 def model_key(name: str) -> str:
     """It also names the vectors that `communities --vectors` has saved, so it must not change."""
-    parts = ["1", name]
+    parts = [_KEY_FORMAT, name]
     if Path(name).is_dir():  # so that a model saved over an older one is exported again
         files = sorted(path for path in Path(name).rglob("*") if path.is_file())
         parts += [f"{path} {path.stat().st_size} {path.stat().st_mtime_ns}" for path in files]

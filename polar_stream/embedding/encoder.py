@@ -93,7 +93,7 @@ class Encoder:
         """The views and the inner states, each (posts, width), and the masked posts."""
         tokens = Tokens.of(self._words.tokenize(texts))
         at, counts = self._word_positions(tokens)
-        seeds = np.array([zlib.crc32(text.encode()) for text in texts])  # from the post, so that a replay repeats
+        seeds = [zlib.crc32(text.encode()) for text in texts]  # from the post, so that a replay repeats
         words, (chosen, masks) = tokens.ids[at], mlm.choose_masks(counts, seeds)
         hidden = tokens.ids.copy()
         hidden[at[chosen]] = self._words.mask
@@ -106,7 +106,7 @@ class Encoder:
             views.append(sentence)
             inner.append(middle)
         parts = _pieces(words, counts), _pieces(words[chosen], masks), _pieces(states[at[chosen]], masks)
-        return views, inner, list(map(mlm.Masked, *parts, seeds.tolist()))
+        return views, inner, list(map(mlm.Masked, *parts, seeds))
 
     def _word_positions(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Where the posts' own tokens are, and how many each post has."""

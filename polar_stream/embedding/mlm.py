@@ -26,19 +26,16 @@ class Masked(NamedTuple):
     seed: int
 
 
-def choose_masks(counts: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A uniform sample of each post's words, at least one, from its number of words and its 32-bit seed.
+def choose_masks(counts: np.ndarray, seeds: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
+    """A uniform sample of each post's words, at least one, from its number of words and its seed.
 
-    Returns indices into the words of all posts laid end to end, and how many each post has.
+    Returns indices into the words of all posts laid end to end, and how many each post has. Scores depend on the
+    draw, so another way of drawing would change them.
     """
-    post = np.repeat(np.arange(len(counts)), counts)
-    place = np.arange(len(post)) - (np.cumsum(counts) - counts)[post]
-    lots = (seeds[post] << 16 | place).astype(np.uint64)
-    for factor in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's mixing
-        lots = (lots ^ lots >> 30) * np.uint64(factor)
     masks = np.maximum(1, np.round(MASKED_SHARE * counts)).astype(int)
-    shuffled = np.argsort(post << 32 | (lots >> 32).astype(int), kind="stable")
-    return shuffled[place < masks[post]], masks
+    posts = zip(counts.tolist(), masks.tolist(), seeds, strict=True)
+    chosen = np.concatenate([np.random.default_rng(seed).permutation(count)[:most] for count, most, seed in posts])
+    return chosen + np.repeat(np.cumsum(counts) - counts, masks), masks
 
 
 def step(vector: np.ndarray, target: np.ndarray, posts: int) -> None:
@@ -75,14 +72,8 @@ class Head:
         """
         words, states = np.concatenate([post.words for post in posts]), np.concatenate([post.states for post in posts])
         counts, masks, seeds = np.array([(len(post.words), len(post.states), post.seed) for post in posts]).T
-        # Each post's distinct rare words, and each pair of one of those with a masked position of its post.
-        rare, size = self._rank[words] >= 0, len(self._bias)
-        owner, own = np.divmod(np.unique(np.repeat(np.arange(len(posts)), counts)[rare] * size + words[rare]), size)
         post = np.repeat(np.arange(len(posts)), masks)
-        pairs = np.bincount(owner, minlength=len(posts))[post]
-        row = np.repeat(np.arange(len(post)), pairs)
-        own = own[np.arange(len(row)) + (np.searchsorted(owner, post) - np.cumsum(pairs) + pairs)[row]]
-        expected = self._expected(states, seeds[post] % len(self._shards), row, own)
+        expected = self._expected(states, seeds[post] % len(self._shards), *self._own_words(words, counts, post))
         return self.mean_embeddings(words, counts) - _sums(expected, np.arange(len(post)), 1 / masks[post], masks)
 
     def at(self, gradient: np.ndarray, vector: np.ndarray) -> np.ndarray:
@@ -96,14 +87,22 @@ class Head:
         right = logits[np.arange(len(logits)), post.hidden]
         return float(np.mean(np.log(np.exp(logits).sum(axis=1)) - right))
 
+    def _own_words(self, words: np.ndarray, counts: np.ndarray, post: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each pair of a masked position and a distinct rare word of its post, given the `post` of each position."""
+        rare, size = self._rank[words] >= 0, len(self._bias)
+        owner, own = np.divmod(np.unique(np.repeat(np.arange(len(counts)), counts)[rare] * size + words[rare]), size)
+        pairs, first = np.bincount(owner, minlength=len(counts))[post], np.searchsorted(owner, post)
+        row = np.repeat(np.arange(len(post)), pairs)
+        return row, own[np.arange(len(row)) + (first - np.cumsum(pairs) + pairs)[row]]
+
     def _expected(self, states: np.ndarray, shards: np.ndarray, row: np.ndarray, own: np.ndarray) -> np.ndarray:
-        """The embedding that each masked position expects. `own` holds its post's rare words, in the order of `row`."""
+        """The embedding that each masked position expects. `row` and `own` are the pairs of `_own_words`."""
         logits = states @ self._common[0].T
         logits += self._common[1]
         top = logits.max(axis=1, keepdims=True)
         odds = np.exp(np.subtract(logits, top, out=logits), out=logits)
         total, sums = odds.sum(axis=1), odds @ self._common[0]
-        odds = np.exp(np.einsum("ij,ij->i", states[row], self.embeddings[own]) + self._bias[own] - top[row, 0])
+        odds = _odds(np.einsum("ij,ij->i", states[row], self.embeddings[own]) + self._bias[own] - top[row, 0])
         total += np.bincount(row, odds, len(states))
         sums += _sums(self.embeddings, own, odds, np.bincount(row, minlength=len(states)))
         turn, home = np.divmod(self._rank[own], len(self._shards))
@@ -111,11 +110,16 @@ class Head:
         row, turn, home = row[twice], turn[twice], home[twice]
         for shard in np.unique(shards):
             (embeddings, bias), rows = self._shards[shard], np.flatnonzero(shards == shard)
-            odds = np.exp(states[rows] @ embeddings.T + bias - top[rows])
+            odds = _odds(states[rows] @ embeddings.T + bias - top[rows])
             odds[np.searchsorted(rows, row[home == shard]), turn[home == shard]] = 0
             total[rows] += odds.sum(axis=1)
             sums[rows] += odds @ embeddings
         return sums / total[:, None]
+
+
+def _odds(logits: np.ndarray) -> np.ndarray:
+    """Of rare words against the likeliest common one; finite however sure a model is."""
+    return np.exp(np.minimum(logits, 60))
 
 
 def _sums(table: np.ndarray, rows: np.ndarray, weights: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property, partial
 from itertools import chain, pairwise
 from pathlib import Path
+from threading import Lock
 from typing import NamedTuple, Self
 
 import numpy as np
 import onnxruntime
 from joblib import cpu_count
 from tokenizers import Encoding, Tokenizer
+
+from polar_stream.errors import PolarError
 
 MAX_TOKENS = 128
 
@@ -51,7 +54,7 @@ class Network:
 
     def __init__(self, folder: Path, cores: Cores) -> None:
         about = json.loads((folder / "about.json").read_text())
-        self.folder, self._cores = folder, cores
+        self.folder, self._cores, self._loading = folder, cores, Lock()
         self.fingerprint: str = about["fingerprint"]
         self.mask: int = about["mask"]
         self.unknown: int = about["unknown"]
@@ -68,7 +71,9 @@ class Network:
     def run(self, tokens: Tokens) -> list[np.ndarray]:
         """The model's outputs for one post or more, each with a row for every post or for every token."""
         inputs = [part._asdict() for part in tokens.split(self._cores.count)]
-        parts = self._cores.map(partial(self._session.run, None), inputs)
+        with self._loading:
+            session = self._session
+        parts = self._cores.map(partial(session.run, None), inputs)
         return [np.concatenate(output) for output in zip(*parts, strict=True)]
 
     @cached_property
@@ -83,6 +88,9 @@ class Network:
         options.intra_op_num_threads = 1
         options.log_severity_level = 3
         # The fused SkipLayerNormalization takes several times as long as its parts: a third of a model's time.
-        return onnxruntime.InferenceSession(
-            self.folder / "model.onnx", options, ["CPUExecutionProvider"], disabled_optimizers=["SkipLayerNormFusion"]
-        )
+        unwanted = ["SkipLayerNormFusion"]
+        try:
+            path = self.folder / "model.onnx"
+            return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=unwanted)
+        except Exception as error:  # ONNX Runtime's errors share no other base
+            raise PolarError(f"cannot load {path}: {error}\nRemove its folder, and it is made again.") from error

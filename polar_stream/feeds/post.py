@@ -95,7 +95,7 @@ class Record:
 
 @dataclass(frozen=True, slots=True)
 class Advance:
-    """One record's move through a partition: nothing lies from `since` up to its `offset`."""
+    """A move through a partition: the batch holds all that lies from `since` to `offset`."""
 
     partition: str
     since: int

@@ -42,7 +42,8 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
         axes = transaction.axes.watched
         polar, start = _word_statistics(transaction.authors, axes), 0
         for page in transaction.authors.pages():
-            vectors, rows = np.array([author.vector for author in page]), slice(start, start := start + len(page))
+            vectors, rows = np.array([author.vector for author in page]), slice(start, start + len(page))
+            start += len(page)
             names = [author.account if reveal else author.token for author in page]
             columns = []
             for watched in axes:
@@ -70,7 +71,7 @@ def _score(watched: Watched, alpha: float, author: Author, name: str, score: flo
     firing = test is not None and track.firing
     posts = author.posts if watched.axis.direction is not None else track.posts
     s, p, p_bh = polar or (None, None, None)
-    return Score(
+    return Score(  # by position, which takes half the time
         name,
         watched.axis.name,
         author.posts,

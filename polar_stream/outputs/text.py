@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 from itertools import chain
-from operator import call
 from typing import Any, TextIO
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,7 +19,7 @@ def printable(text: str) -> str:
 
 def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerows(map(call, map(_spelling, map(type, row)), row) for row in chain([header], rows))
+    writer.writerows([_spelling(type(cell))(cell) for cell in row] for row in chain([header], rows))
 
 
 def unguarded(cell: str) -> str:
@@ -30,7 +29,7 @@ def unguarded(cell: str) -> str:
 
 @cache
 def _spelling(kind: type) -> Callable[[Any], str]:
-    """Chosen by type, so that a large table is written with next to no Python."""
+    """Chosen once for each type, since a large table has millions of cells."""
     if issubclass(kind, str):
         return _guarded
     if issubclass(kind, float):
