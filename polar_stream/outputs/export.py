@@ -1,9 +1,9 @@
 """A store's vectors, scores and monthly means as Parquet or CSV tables."""
 
 import json
-from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import ExitStack, closing
-from itertools import islice, product
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
 
@@ -18,7 +18,6 @@ from polar_stream.outputs.scores import Score, scores
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
 
-_FORMATS = ("parquet", "csv")
 _ROWS = 10_000  # held at once
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_(), np.ndarray: pa.list_(pa.float32())}
 
@@ -79,39 +78,26 @@ def export(
     settings: Settings, folder: str | Path, format: Literal["parquet", "csv"] = "parquet", tables: Sequence[str] = ()
 ) -> dict[Path, int]:
     """Write the `tables`, or all, of the store in `settings.state`. Returns the number of rows in each file."""
-    if format not in _FORMATS or not TABLES.keys() >= set(tables):
+    if format not in ("parquet", "csv") or not TABLES.keys() >= set(tables):
         raise PolarError(f"the formats are parquet and csv, and the tables are {', '.join(TABLES)}")
-    if (folder := Path(folder)).suffix[1:] in _FORMATS and not folder.is_dir():
+    if (folder := Path(folder)).suffix in (".parquet", ".csv") and not folder.is_dir():
         raise PolarError(f"an export is a folder with a file for each table, so it cannot be named {folder}")
-    paths = {name: folder / f"{name}.{format}" for name in tables or TABLES}
-    _refuse_other_tables(folder, paths.values())
-    # The files take their places together at the end, so an export that fails leaves the earlier one whole.
-    with closing(Store.existing(settings)) as store, ExitStack() as staged:
+    with closing(Store.existing(settings)) as store:
         assert store.setup
         make_folder(folder)
         with store.read() as transaction:
             reference = transaction.axes.reference
             about = provenance(store.setup, reference, transaction.axes.watched)
         written = {}
-        for name, path in paths.items():
+        for name in tables or TABLES:
             kind, read = TABLES[name]
-            partial, rows = staged.enter_context(replacing(path)), read(store, settings.reveal)
+            path, rows = folder / f"{name}.{format}", read(store, settings.reveal)
             if format == "csv":
-                written[path] = _write_csv(partial, kind._fields, rows, about, len(reference.mean))
+                written[path] = _write_csv(path, kind._fields, rows, about, len(reference.mean))
             else:
-                written[path] = _write_parquet(partial, get_type_hints(kind), rows, about)
+                written[path] = _write_parquet(path, get_type_hints(kind), rows, about)
     save_json(folder / "provenance.json", about)
     return written
-
-
-def _refuse_other_tables(folder: Path, wanted: Collection[Path]) -> None:
-    """They are not deleted: a store that has moved on cannot give them again."""
-    possible = (folder / f"{name}.{format}" for name, format in product(TABLES, _FORMATS))
-    if others := [path.name for path in possible if path not in wanted and path.exists()]:
-        raise PolarError(
-            f"{folder} holds {', '.join(others)}, which would pass for part of this export: "
-            "name another folder, or move them away"
-        )
 
 
 def _write_csv(path: Path, fields: Sequence[str], rows: Iterator[tuple], about: dict[str, Any], width: int) -> int:
@@ -135,7 +121,7 @@ def _write_parquet(path: Path, fields: dict[str, Any], rows: Iterator[tuple], ab
         [*types, ("models", pa.string()), ("settings", pa.string())], {"polar_stream": json.dumps(about)}
     )
     count = 0
-    with pq.ParquetWriter(path, schema) as writer:
+    with replacing(path) as partial, pq.ParquetWriter(partial, schema) as writer:
         while page := [(*row, about["models"], about["settings"]) for row in islice(rows, _ROWS)]:
             writer.write_batch(pa.record_batch(list(zip(*page, strict=True)), schema=schema))
             count += len(page)

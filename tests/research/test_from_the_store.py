@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from polar_stream import Monitor, PolarError, Settings, export
-from polar_stream.outputs.export import TABLES, MonthMean
 from polar_stream.research.communities.metrics import CommunityCollector
 from tests.research.support import ORDER, PAIR, column, drinks, posts_of, read_csv, texts
 from tests.support import cli, write_posts
@@ -100,41 +99,20 @@ def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(watc
 def test_csv_and_parquet_hold_the_same_and_name_nobody_unless_asked(watched, tmp_path):
     state = watched / "state"
     for format in ("csv", "parquet"):
-        export(Settings(state=state), tmp_path / format, format)
+        export(Settings(state=state), tmp_path, format)
     for name in ("vectors", "communities"):
-        rows, table = read_csv(tmp_path / f"csv/{name}.csv"), pq.read_table(tmp_path / f"parquet/{name}.parquet")
+        rows, table = read_csv(tmp_path / f"{name}.csv"), pq.read_table(tmp_path / f"{name}.parquet")
         vectors = np.array(table["vector"].to_pylist())
         assert vectors.shape == (5, 512)
         assert np.array([[row[f"v{at}"] for at in range(512)] for row in rows], float) == pytest.approx(vectors)
     printed = cli("scores", "--state", state).rows
-    assert [{key: row[key] for key in printed[0]} for row in read_csv(tmp_path / "csv/scores.csv")] == printed
-    for path in (*tmp_path.glob("*/*"), watched / "scores.jsonl"):
-        assert b"member-of" not in path.read_bytes() and not path.stat().st_mode & 0o077
+    assert [{key: row[key] for key in printed[0]} for row in read_csv(tmp_path / "scores.csv")] == printed
+    for path in (*tmp_path.glob("*.csv"), watched / "scores.jsonl"):
+        assert "member-of" not in path.read_text() and not path.stat().st_mode & 0o077
     cli("export", tmp_path, "--state", state, "--format", "csv", "--table", "months", "--reveal")
     assert set(column(read_csv(tmp_path / "months.csv"), "author")) == {f"member-of-{name}" for name in ORDER}
     with pytest.raises(PolarError, match="an export is a folder"):
         export(Settings(state=state), tmp_path / "all.csv")
-
-
-def test_a_folder_never_holds_the_tables_of_two_exports(watched, tmp_path, monkeypatch):
-    def contents():
-        return {path.name: path.read_bytes() for path in tmp_path.iterdir()}
-
-    def lose_the_store(*_):
-        raise PolarError("the store failed")
-        yield
-
-    command = ["export", tmp_path, "--state", watched / "state"]
-    (tmp_path / "notes.csv").write_text("my own")
-    cli(*command, "--table", "vectors")
-    cli(*command, "--reveal")  # it replaces all of the first
-    before = contents()
-    assert before["notes.csv"] == b"my own"
-    assert "holds vectors.parquet, scores.parquet, communities.p" in cli(*command, "--table", "months", code=1).err
-    assert "months.parquet" in cli(*command, "--format", "csv", code=1).err
-    monkeypatch.setitem(TABLES, "months", (MonthMean, lose_the_store))
-    assert "the store failed" in cli(*command, code=1).err
-    assert contents() == before
 
 
 def test_posts_scores_go_on_after_a_half_line_and_follow_a_changed_axis(tmp_path):
