@@ -20,7 +20,7 @@ from polar_stream.feeds.jetstream_address import Address
 from polar_stream.feeds.json_values import decode
 from polar_stream.feeds.messages import Messages
 from polar_stream.feeds.paths import dig, first
-from polar_stream.feeds.post import BATCH_RECORDS, BATCH_SECONDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
+from polar_stream.feeds.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.times import is_plausible
 
@@ -58,8 +58,8 @@ class Jetstream:
         self._last = stored - 1 if stored else None
         done, told = Event(), time.monotonic()
         try:
-            with closing(Ahead([self._frames(done)], BATCH_RECORDS)) as ahead:
-                while not stop.is_set() and (frames := ahead.take(BATCH_RECORDS)) is not None:
+            with closing(Ahead([self._frames(done)], FETCH_RECORDS)) as ahead:
+                while not stop.is_set() and (frames := ahead.take(FETCH_RECORDS)) is not None:
                     cursors = [frame.cursor for frame in frames if frame.cursor is not None]
                     advances = (Advance(self._name, 0, max(cursors)),) if cursors else ()
                     if frames or (self._connected and time.monotonic() > told + IDLE_SECONDS):

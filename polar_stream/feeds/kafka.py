@@ -21,13 +21,11 @@ from polar_stream.feeds.kafka_options import consumer_options
 from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.kafka_start import Log, beginnings, out_of_range
 from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.post import BATCH_SECONDS, IDLE_SECONDS, Advance, Batch, Record
+from polar_stream.feeds.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch, Record
 from polar_stream.feeds.topic import Topic, names
 from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
-
-FETCH_RECORDS = 256
 
 
 class SharedPositions(Protocol):
