@@ -34,7 +34,7 @@ Timing = tuple[float, float]  # seconds for all posts: once running, and with st
 def peer(score: Callable[[list[str]], object], words: int, rows: list[Row]) -> Timing:
     """It gets cleaned text, sorted by length and cut at the same number of tokens. Its loading is not timed."""
     tokenize = AutoTokenizer.from_pretrained(Models().meaning_model).tokenize  # both peers have this vocabulary
-    texts = sorted((row.post.words for row in rows), key=lambda text: len(tokenize(text)))
+    texts = sorted((row.post.words for row in rows), key=lambda text: len(tokenize(text, verbose=False)))
     every = max(1, round(sum(len(text.split()) for text in texts) / words))
     # Whole batches, which need as little padding as they would among all posts.
     sample = [text for start in range(every // 2 * 32, len(texts), every * 32) for text in texts[start : start + 32]]
