@@ -29,7 +29,7 @@ from tests.support import daemon, mock_broker, wait_for
 from tests.workers.postgres import Cluster
 from tests.workers.support import SECRET, producer
 
-POSTS = {"full": 6000, "fast": 20_000}  # for each worker
+POSTS = {"full": 24_000, "fast": 40_000}  # for each worker: many times the batches that it encodes ahead
 _STATE = f"""SELECT (SELECT coalesce(max(total), 0) FROM counts WHERE name = 'posts'),
     EXISTS (SELECT FROM pg_locks WHERE locktype = 'advisory' AND objid = {WRITE_LOCK} AND granted)"""
 
