@@ -35,6 +35,6 @@ def save_json(path: Path, content: object) -> None:
         partial.write_text(json.dumps(content, indent=2))
 
 
-def save_csv(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def save_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="") as out:
         write_csv(out, header, rows)

@@ -17,9 +17,9 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
-def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def write_csv(out: TextIO, header: Sequence[str], rows: Iterable[Iterable[Any]]) -> None:
     writer = csv.writer(out, lineterminator="\n")
-    writer.writerows([_spelling(type(cell))(cell) for cell in row] for row in chain([header], rows))
+    writer.writerows([_spelling(cell.__class__)(cell) for cell in row] for row in chain([header], rows))
 
 
 def unguarded(cell: str) -> str:
