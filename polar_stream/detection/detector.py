@@ -36,6 +36,9 @@ class Watched:
     axis: Axis
     standing: Standing
 
+    def is_hit(self, score: float) -> bool:
+        return score > self.axis.threshold
+
 
 class Arrivals(msgspec.Struct):
     """How many tests have begun. Axes that do not alert queue apart, so that they cost alerts nothing."""
@@ -68,7 +71,7 @@ class Detector:
         number, tracks = author.posts, author.tracks
         for watched, score in zip(self.axes, scores, strict=True):
             axis, track = watched.axis, tracks.get(watched.id) or tracks.setdefault(watched.id, Track())
-            hit = score > axis.threshold
+            hit = watched.is_hit(score)
             track.posts += 1
             track.total += score
             track.hits += hit
@@ -76,8 +79,7 @@ class Detector:
                 track.mark_path(time)
             if repeated and axis.kind != "repetition":
                 continue
-            if not track.test or track.test.version != watched.version:
-                self._begin_if_due(watched, track)
+            self._begin_if_due(watched, track)
             if hit and axis.alerts and not track.firing:
                 latest = Evidence(score, number, time, post.id, post.url, post.text[:EXCERPT])
                 track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]

@@ -70,6 +70,6 @@ class _Writer:
                 "time": format_time(post.time),
                 "community": None if _is_own_page(post) and not self._reveal else post.community,
                 "scores": {watched.axis.name: float(f"{score:.7g}") for watched, score in pairs},
-                "hits": [watched.axis.name for watched, score in pairs if score > watched.axis.threshold],
+                "hits": [watched.axis.name for watched, score in pairs if watched.is_hit(score)],
                 **self._made_by,
             }

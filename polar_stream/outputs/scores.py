@@ -71,7 +71,7 @@ def _score(watched: Watched, alpha: float, author: Author, name: str, score: flo
     firing = test is not None and track.firing
     posts = author.posts if watched.axis.direction is not None else track.posts
     s, p, p_bh = polar or (None, None, None)
-    return Score(  # by position, which takes half the time
+    return Score(  # by position, since there is one for every author and axis
         name,
         watched.axis.name,
         author.posts,
