@@ -1,5 +1,5 @@
-# Each target sets up what it needs, in .venv.
-PYTHON ?= python3
+# Each target sets up what it needs, in .venv. uv finds the Python of .python-version, or fetches it.
+UV := .cache/uv/bin/uv
 BIN := .venv/bin
 
 .PHONY: demo test lint
@@ -15,12 +15,18 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install torch==2.13.0
-	$(BIN)/pip install -e .
+$(UV):
+	python3 -m venv .cache/uv
+	.cache/uv/bin/pip install --quiet uv
+
+.venv/made: .python-version | $(UV)
+	$(UV) venv --clear --seed .venv
+	touch $@
+
+.venv/installed: pyproject.toml .venv/made
+	$(UV) pip install --python .venv -e .
 	touch $@
 
 .venv/installed-dev: .venv/installed
-	$(BIN)/pip install -e '.[dev]'
+	$(UV) pip install --python .venv -e '.[dev]'
 	touch $@

@@ -49,22 +49,22 @@ class Sample:
     rows: list[Row]
     features: np.ndarray
 
-    def where(self, kept: Iterable[bool]) -> "Sample":
+    def where(self, kept: Iterable[bool]) -> Sample:
         return self.take(np.flatnonzero(list(kept)))
 
-    def take(self, indices: np.ndarray) -> "Sample":
+    def take(self, indices: np.ndarray) -> Sample:
         return Sample([self.rows[index] for index in indices], self.features[indices])
 
-    def part(self, tenths: range) -> "Sample":
+    def part(self, tenths: range) -> Sample:
         return self.where(row.tenth in tenths for row in self.rows)
 
-    def labelled(self, *labels: str) -> "Sample":
+    def labelled(self, *labels: str) -> Sample:
         return self.where(row.label in labels for row in self.rows)
 
-    def draw(self, count: int, seed: int = 0) -> "Sample":
+    def draw(self, count: int, seed: int = 0) -> Sample:
         return self.take(np.random.default_rng(seed).permutation(len(self.rows))[:count])
 
-    def __add__(self, other: "Sample") -> "Sample":
+    def __add__(self, other: Sample) -> Sample:
         return Sample(self.rows + other.rows, np.concatenate([self.features, other.features]))
 
     @property

@@ -3,19 +3,17 @@
 import base64
 import io
 from types import UnionType
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
-
-T = TypeVar("T")
 
 
 def encode(value: object) -> bytes:
     return msgspec.json.encode(value, enc_hook=_to_bytes)
 
 
-def decode(data: bytes | str, kind: type[T] | UnionType) -> T:
+def decode[T](data: bytes | str, kind: type[T] | UnionType) -> T:
     return msgspec.json.decode(data, type=kind, dec_hook=_to_array)
 
 

@@ -49,7 +49,7 @@ class Scoring:
             )
 
     @classmethod
-    def of(cls, settings: Settings) -> "Scoring":
+    def of(cls, settings: Settings) -> Scoring:
         """For a job that changes nothing: with the store, if the settings name one."""
         return cls(settings, Store.existing(settings) if settings.state else None)
 

@@ -76,7 +76,7 @@ class Settings(BaseSettings, Reading):
             raise PolarError(f"{error}: write it as JSON") from None
 
     @classmethod
-    def load(cls, config: str | Path | None = None, **flags: Any) -> "Settings":
+    def load(cls, config: str | Path | None = None, **flags: Any) -> Settings:
         """Settings from a TOML file too. A flag that is None was not given."""
         config = config or os.environ.get(CONFIG_VARIABLE)
         file = _read(Path(config)) if config else {}

@@ -92,7 +92,7 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         """Scoring no posts finds weights of the wrong shape, and another review model."""
         try:
             self.score([], encoder.encode([]).features, encoder)
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise PolarError(f"the weights of axis {self.name} do not fit these models; fit it again") from None
 
     def score(self, texts: Sequence[str], features: np.ndarray, encoder: Encoder) -> np.ndarray:

@@ -40,7 +40,7 @@ class Labelled:
     accounts: bool  # whether the labels are about authors, not posts
     ordinary: np.ndarray  # the negative posts from which the threshold and floor are derived
 
-    def take(self, rows: np.ndarray) -> "Labelled":
+    def take(self, rows: np.ndarray) -> Labelled:
         return Labelled(self.vectors[rows], self.authors[rows], self.positive[rows], self.accounts, self.ordinary[rows])
 
 

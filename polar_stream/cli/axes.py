@@ -26,7 +26,7 @@ def axis() -> None:
 
 @axis.command("list")
 @with_settings("state", *MODELS)
-def list_axes(settings: "Settings") -> None:
+def list_axes(settings: Settings) -> None:
     """Print CSV of the store's axes, or of the built-in ones."""
     from polar_stream.opening import Scoring
     from polar_stream.store.store import Store
@@ -41,7 +41,7 @@ def list_axes(settings: "Settings") -> None:
 @axis.command()
 @click.argument("names", metavar="NAME_OR_FILE...", nargs=-1, required=True)
 @with_settings("state", *MODELS)
-def check(settings: "Settings", names: tuple[str, ...]) -> None:
+def check(settings: Settings, names: tuple[str, ...]) -> None:
     """Name unknown words, overlapping poles, and the reference's own score."""
     from polar_stream.axes import catalog
     from polar_stream.axes.check import findings
@@ -57,7 +57,7 @@ def check(settings: "Settings", names: tuple[str, ...]) -> None:
 @click.argument("names", metavar="NAME_OR_FILE...", nargs=-1, required=True)
 @click.option("--replace", is_flag=True, help="Take the place of a stored axis of the same name.")
 @with_settings("state")
-def add(settings: "Settings", names: tuple[str, ...], replace: bool) -> None:
+def add(settings: Settings, names: tuple[str, ...], replace: bool) -> None:
     """Add axes to a store. A direction scores every stored author at once; its tests begin now."""
     from polar_stream.axes import catalog
     from polar_stream.opening import Scoring
@@ -86,7 +86,7 @@ def add(settings: "Settings", names: tuple[str, ...], replace: bool) -> None:
 @click.option("--alerts/--no-alerts", "alerting", default=None)
 @with_settings("state")
 def set_axis(
-    settings: "Settings", name: str, threshold: float | None, floor: float | None, alerting: bool | None
+    settings: Settings, name: str, threshold: float | None, floor: float | None, alerting: bool | None
 ) -> None:
     """Change an axis in a store. This restarts its tests, and no other's."""
     from polar_stream.store.store import Store
@@ -102,7 +102,7 @@ def set_axis(
 @axis.command()
 @click.argument("name")
 @with_settings("state")
-def remove(settings: "Settings", name: str) -> None:
+def remove(settings: Settings, name: str) -> None:
     """Remove an axis from a store, and resolve its open alerts."""
     from polar_stream.store.store import Store
 
@@ -113,7 +113,7 @@ def remove(settings: "Settings", name: str) -> None:
     log.info("removed %s", name)
 
 
-def _print(axes: Iterable["Axis"]) -> None:
+def _print(axes: Iterable[Axis]) -> None:
     header = ["name", "kind", "alerts", "threshold", "floor", "description"]
     write_csv(sys.stdout, header, ([getattr(axis, column) for column in header] for axis in axes))
 

@@ -30,7 +30,7 @@ _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), required=True, help="The axis file to write.")
 @with_settings("state", *MODELS, *READING)
 def fit(
-    settings: "Settings",
+    settings: Settings,
     name: str,
     posts: tuple[str, ...],
     labels: Path | None,
@@ -92,7 +92,7 @@ def fit(
 @click.option("--positive", metavar="LABEL")
 @with_settings("state", "axes", "alpha", *MODELS, *READING)
 def calibrate(
-    settings: "Settings", history: tuple[str, ...], exclude: Path | None, labels: Path | None, positive: str | None
+    settings: Settings, history: tuple[str, ...], exclude: Path | None, labels: Path | None, positive: str | None
 ) -> None:
     """Derive a store's reference and floors from your own ordinary posts. This restarts its tests.
 
@@ -140,7 +140,7 @@ def calibrate(
 @click.command()
 @click.argument("history", metavar="HISTORY...", nargs=-1, required=True)
 @with_settings("state", "axes", "alpha", *MODELS, *READING)
-def backtest(settings: "Settings", history: tuple[str, ...]) -> None:
+def backtest(settings: Settings, history: tuple[str, ...]) -> None:
     """Print CSV of the alerts that these settings would have raised, and how soon they find planted changes."""
     from polar_stream.history.backtest import Result, backtest
     from polar_stream.opening import Scoring

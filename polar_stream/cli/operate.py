@@ -23,7 +23,7 @@ _SCRUB_SECONDS = 10
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @with_settings("state")
-def status(settings: "Settings", as_json: bool) -> None:
+def status(settings: Settings, as_json: bool) -> None:
     """Show a store's counts, positions, lag, outbox, workers and versions."""
     from polar_stream.outputs.status import as_text, status
     from polar_stream.store.store import Store
@@ -36,7 +36,7 @@ def status(settings: "Settings", as_json: bool) -> None:
 @click.argument("authors", metavar="AUTHOR...", nargs=-1)
 @click.option("--from", "file", type=click.File(encoding="utf-8-sig"), help="More authors, one a line; - is stdin.")
 @with_settings("state")
-def forget(settings: "Settings", authors: tuple[str, ...], file: TextIO | None) -> None:
+def forget(settings: Settings, authors: tuple[str, ...], file: TextIO | None) -> None:
     """Erase authors, given by account id or token, with their evidence, alerts and dead letters."""
     from polar_stream.feeds.records import as_name
     from polar_stream.store.erasure import forget_named
@@ -70,7 +70,7 @@ def forget(settings: "Settings", authors: tuple[str, ...], file: TextIO | None) 
 
 @click.command()
 @with_settings("state")
-def expire(settings: "Settings") -> None:
+def expire(settings: Settings) -> None:
     """Remove what is past its time. A running `watch` does this every minute."""
     from collections import Counter
 
@@ -88,7 +88,7 @@ def expire(settings: "Settings") -> None:
 
 @click.command("webhook-secret")
 @with_settings("state")
-def webhook_secret(settings: "Settings") -> None:
+def webhook_secret(settings: Settings) -> None:
     """Print the key with which a receiver checks a webhook's signature."""
     import base64
 
@@ -99,7 +99,7 @@ def webhook_secret(settings: "Settings") -> None:
     print(KEY_PREFIX + base64.b64encode(key).decode())
 
 
-def _scrub(store: "Store") -> str | None:
+def _scrub(store: Store) -> str | None:
     """Returns what is left of the deleted rows."""
     if not isinstance(store.state, Path):
         return "the sealed old rows in PostgreSQL's files, until VACUUM FULL, and in its write-ahead log"

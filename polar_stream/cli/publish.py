@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 @click.argument("source")
 @click.argument("topic", metavar="kafka://HOST:PORT/TOPIC")
 @with_settings("kafka", "state", *READING)
-def publish(settings: "Settings", source: str, topic: str) -> None:
+def publish(settings: Settings, source: str, topic: str) -> None:
     """Send posts to a Kafka topic, keyed by author and oldest first.
 
     SOURCE is a file, a folder, - for standard input, or a Jetstream wss:// address, whose cursor is kept in --state.

@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 @click.option("--status", type=click.Choice(["firing", "resolved"]), help="List only these alerts.")
 @click.option("--most", type=click.IntRange(min=1), default=1000, show_default=True, help="How many alerts to list.")
 @with_settings("state", "reveal")
-def report(settings: "Settings", out: Path, axis: str | None, status: str | None, most: int) -> None:
+def report(settings: Settings, out: Path, axis: str | None, status: str | None, most: int) -> None:
     """Write one HTML page with the alert queue, each alert's trajectory and each axis's distribution."""
     from polar_stream.outputs.report.content import Selection
     from polar_stream.outputs.report.page import write_report

@@ -71,7 +71,7 @@ def _make_out(folder: Path, names: Iterable[str], inputs: list[str | Path | None
 )
 @with_settings("state", *MODELS, *READING)
 def communities(
-    settings: "Settings",
+    settings: Settings,
     posts: tuple[str, ...],
     pairs: tuple[str, ...],
     encoder: tuple[str, ...],
@@ -141,7 +141,7 @@ def communities(
 @_field(Recipe, "--bfloat16/--no-bfloat16", "Where the device has it in hardware.")
 @with_settings("state", "reveal", "languages", "threads", *READING)
 def study(
-    settings: "Settings",
+    settings: Settings,
     posts: tuple[str, ...],
     attributes: tuple[Path, ...],
     labels: Path | None,
@@ -178,7 +178,7 @@ def study(
     help="May be repeated. Default: all.",
 )
 @with_settings("state", "reveal")
-def export(settings: "Settings", folder: Path, format: Literal["parquet", "csv"], tables: tuple[str, ...]) -> None:
+def export(settings: Settings, folder: Path, format: Literal["parquet", "csv"], tables: tuple[str, ...]) -> None:
     """Write a store's vectors, scores and author-by-month means into FOLDER."""
     from polar_stream.outputs.export import export
 

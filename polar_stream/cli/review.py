@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def open_alerts(settings: "Settings") -> tuple["Store", "Describer"]:
+def open_alerts(settings: Settings) -> tuple[Store, Describer]:
     from functools import cache
 
     from polar_stream.opening import Scoring
@@ -39,7 +39,7 @@ def open_alerts(settings: "Settings") -> tuple["Store", "Describer"]:
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of what sinks get, and nothing else.")
 @with_settings("state", "reveal")
 def alerts(
-    settings: "Settings", axis: str | None, status: str | None, author: str | None, labels: bool, schema: bool
+    settings: Settings, axis: str | None, status: str | None, author: str | None, labels: bool, schema: bool
 ) -> None:
     """Print a JSON line for each alert in the store, oldest first."""
     if schema:
@@ -63,7 +63,7 @@ def alerts(
 @click.argument("alert_id")
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @with_settings("state", "reveal")
-def explain(settings: "Settings", alert_id: str, as_json: bool) -> None:
+def explain(settings: Settings, alert_id: str, as_json: bool) -> None:
     """Show an alert's evidence, its author's trajectory and the most similar accounts."""
     from polar_stream.outputs.explanation import as_text, explain
 
@@ -74,7 +74,7 @@ def explain(settings: "Settings", alert_id: str, as_json: bool) -> None:
 @click.command()
 @click.argument("alert_ids", metavar="ALERT_ID...", nargs=-1, required=True)
 @with_settings("state")
-def confirm(settings: "Settings", alert_ids: tuple[str, ...]) -> None:
+def confirm(settings: Settings, alert_ids: tuple[str, ...]) -> None:
     """Settle alerts as right. Their authors are tested afresh."""
     _settle(settings, alert_ids, "confirmed")
 
@@ -82,12 +82,12 @@ def confirm(settings: "Settings", alert_ids: tuple[str, ...]) -> None:
 @click.command()
 @click.argument("alert_ids", metavar="ALERT_ID...", nargs=-1, required=True)
 @with_settings("state")
-def dismiss(settings: "Settings", alert_ids: tuple[str, ...]) -> None:
+def dismiss(settings: Settings, alert_ids: tuple[str, ...]) -> None:
     """Settle alerts as wrong. Their authors are tested afresh."""
     _settle(settings, alert_ids, "dismissed")
 
 
-def _settle(settings: "Settings", alert_ids: tuple[str, ...], verdict: "Verdict") -> None:
+def _settle(settings: Settings, alert_ids: tuple[str, ...], verdict: Verdict) -> None:
     from polar_stream.store.store import Store
 
     with Store.existing(settings).write() as transaction:

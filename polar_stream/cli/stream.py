@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
     "--out", type=click.Path(path_type=Path), metavar="FILE", help="The report. Default: in the cache folder."
 )
 @with_settings("state", "profile")
-def demo(settings: "Settings", out: Path | None) -> None:
+def demo(settings: Settings, out: Path | None) -> None:
     """Catch a bot and a drifting author in a small synthetic feed, and write the report."""
     from polar_stream.demo.run import run_demo
 
@@ -36,7 +36,7 @@ def demo(settings: "Settings", out: Path | None) -> None:
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @with_settings("state", "axes", "reveal", "follow", "metrics", "alerts", "kafka", "alpha", *MODELS, *READING, *RESEARCH)
-def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
+def watch(settings: Settings, sources: tuple[str, ...]) -> None:
     """Score posts, and print a JSON line for each alert.
 
     A SOURCE is a file (JSON, CSV, TSV or Parquet; may be compressed), a folder, - for standard input,
@@ -88,7 +88,7 @@ def watch(settings: "Settings", sources: tuple[str, ...]) -> None:
 
 @click.command()
 @with_settings("state", "reveal")
-def scores(settings: "Settings") -> None:
+def scores(settings: Settings) -> None:
     """Print CSV with a row for each author and axis."""
     from polar_stream.outputs.scores import Score, scores
     from polar_stream.store.store import Store
@@ -98,7 +98,7 @@ def scores(settings: "Settings") -> None:
 
 @click.command("dead-letters")
 @with_settings("state", "reveal")
-def dead_letters(settings: "Settings") -> None:
+def dead_letters(settings: Settings) -> None:
     """Print a JSON line for each record that could not be read; with --reveal, the record too."""
     from polar_stream.feeds.times import format_time
     from polar_stream.store.store import Store

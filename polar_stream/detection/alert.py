@@ -38,7 +38,7 @@ class Alert(msgspec.Struct, kw_only=True):
     evidence: list[Evidence]
     verdict: Verdict | None = None
 
-    def resolved(self, author: Author, watched: Watched, reason: str, verdict: Verdict | None = None) -> "Alert":
+    def resolved(self, author: Author, watched: Watched, reason: str, verdict: Verdict | None = None) -> Alert:
         now = {"posts": author.posts, "time": author.time, "score": cumulative(author, watched)}
         return msgspec.structs.replace(self, status="resolved", reason=reason, verdict=verdict, **now)
 

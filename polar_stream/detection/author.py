@@ -36,7 +36,7 @@ class Author(Embedded):
     life: int = 0  # how often the account had been forgotten before these posts
 
     @classmethod
-    def new(cls, token: str, account: str, width: int, life: int = 0) -> "Author":
+    def new(cls, token: str, account: str, width: int, life: int = 0) -> Author:
         """An author starts at zero, the reference's centre: no evidence."""
         return cls(token, account, bytearray(4 * width), life=life)
 

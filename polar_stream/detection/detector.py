@@ -23,7 +23,7 @@ class Standing(msgspec.Struct):
     waiting: dict[str, float] = {}  # the q of each author who could be rejected and is not yet
 
     @classmethod
-    def new(cls, axis: Axis, rejected: int = 0) -> "Standing":
+    def new(cls, axis: Axis, rejected: int = 0) -> Standing:
         return cls(Climate(axis.usual, axis.usual), rejected)
 
 

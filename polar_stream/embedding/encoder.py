@@ -39,7 +39,7 @@ class Encoded:
     features: np.ndarray  # (posts, features)
     masked: list[mlm.Masked]
 
-    def where(self, kept: np.ndarray) -> "Encoded":
+    def where(self, kept: np.ndarray) -> Encoded:
         return Encoded([*compress(self.texts, kept)], self.features[kept], [*compress(self.masked, kept)])
 
 
@@ -106,7 +106,7 @@ class Encoder:
             views.append(sentence)
             inner.append(middle)
         parts = _pieces(words, counts), _pieces(words[chosen], masks), _pieces(states[at[chosen]], masks)
-        return views, inner, list(map(mlm.Masked, *parts, seeds))
+        return views, inner, list(map(mlm.Masked, *parts, seeds, strict=False))
 
     def _word_positions(self, tokens: Tokens) -> tuple[np.ndarray, np.ndarray]:
         """Where the posts' own tokens are, and how many each post has."""

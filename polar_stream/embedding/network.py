@@ -30,7 +30,7 @@ class Tokens(NamedTuple):
         posts = [encoding.ids for encoding in encodings]
         return cls(np.fromiter(chain.from_iterable(posts), np.int64), np.fromiter(map(len, posts), np.int64))
 
-    def split(self, parts: int) -> list["Tokens"]:
+    def split(self, parts: int) -> list[Tokens]:
         """Runs of whole posts with about as many tokens each."""
         bounds = np.concatenate([[0], np.cumsum(self.lengths)])
         cuts = np.unique(np.searchsorted(bounds, np.linspace(0, len(self.ids), parts + 1)))

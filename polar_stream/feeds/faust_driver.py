@@ -133,7 +133,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             mine = {tp: offsets[tp] for tp in consumer.assignment() if tp in offsets}
             try:
                 await asyncio.wait_for(_in_consumer_thread(app, consumer.commit(mine)), 5)
-            except (KafkaError, TimeoutError):
+            except KafkaError, TimeoutError:
                 return False
             return True
 
@@ -160,7 +160,7 @@ async def survey(app: faust.App) -> Survey | None:
     """None before the consumer has started, and while the brokers do not answer."""
     try:
         return await _in_consumer_thread(app, app.consumer._thread.survey()) if app.consumer._thread._consumer else None
-    except (KafkaError, AssertionError):  # aiokafka asserts that a partition has a position
+    except KafkaError, AssertionError:  # aiokafka asserts that a partition has a position
         return None
 
 

@@ -5,18 +5,16 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from queue import Empty, Full, Queue
 from threading import Event, Thread
-from typing import Generic, Self, TypeVar
+from typing import Self
 
 from polar_stream.feeds.post import BATCH_SECONDS
-
-T = TypeVar("T")
 
 
 class Stopped(Exception):
     """Leaves a source at once, so that a half-written record or a half-sorted file is not taken for a whole one."""
 
 
-class Ahead(Generic[T]):
+class Ahead[T]:
     """Merges iterators. Their errors reach the reader after the items that came before."""
 
     def __init__(self, sources: Iterable[Iterable[T]], size: int) -> None:

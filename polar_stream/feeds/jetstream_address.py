@@ -14,7 +14,7 @@ class Address:
     parts: SplitResult
 
     @classmethod
-    def parse(cls, url: str) -> "Address":
+    def parse(cls, url: str) -> Address:
         try:
             parts = urlsplit(url)
             valid = parts.hostname and parts.hostname.encode("idna") and parts.port != 0 and not parts.fragment

@@ -5,7 +5,7 @@ import json
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 
 import msgspec
 from kafka import KafkaProducer
@@ -14,8 +14,6 @@ from kafka.errors import KafkaError
 from polar_stream.errors import PolarError
 from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.topic import Topic
-
-T = TypeVar("T", bound=msgspec.Struct)
 
 
 class Consuming(msgspec.Struct):
@@ -142,7 +140,7 @@ def _named(options: Mapping[str, str]) -> dict[str, str]:
     return named
 
 
-def _convert(options: Mapping[str, str], kind: type[T]) -> T:
+def _convert[T: msgspec.Struct](options: Mapping[str, str], kind: type[T]) -> T:
     try:
         return msgspec.convert(_named(options), kind, strict=False)
     except msgspec.ValidationError as error:

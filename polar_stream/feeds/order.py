@@ -116,7 +116,7 @@ class Direction:
 def _until_failure(entries: Iterable[Entry]) -> Iterator[Entry | Exception]:
     try:
         yield from entries
-    except (Stopped, _Backwards):
+    except Stopped, _Backwards:
         raise
     except Exception as error:
         yield error

@@ -111,7 +111,7 @@ class Batch:
     source: str = ""  # the name of a live one that keeps sending batches, if only empty ones, while it works
     ends: Mapping[str, int] = field(default_factory=dict)  # of partitions' logs, as last heard
 
-    def cut_at_deleted_accounts(self) -> Iterator["Batch"]:
+    def cut_at_deleted_accounts(self) -> Iterator[Batch]:
         """Pieces in which nobody posts after their account's deletion. The last one moves the positions."""
         start, deleted = 0, set[str | None]()
         for index, record in enumerate(self.records):

@@ -147,5 +147,5 @@ def _part(place: str, origin: bytes, number: int) -> tuple[str, bytes]:
 def _as_json(value: object) -> bytes:
     try:
         return json.dumps(value, default=str, skipkeys=True).encode()[: MAX_RECORD_BYTES + 1]
-    except (ValueError, RecursionError):  # a Python object that holds itself
+    except ValueError, RecursionError:  # a Python object that holds itself
         return b""

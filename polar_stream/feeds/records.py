@@ -176,7 +176,7 @@ def _votes(value: object) -> float | None:
         value = re.sub(r"[^\d-]", "", value)
     try:
         votes = float(value)  # type: ignore[arg-type]
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         return None
     return votes if abs(votes) < 1e15 else None
 

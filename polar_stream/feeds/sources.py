@@ -58,7 +58,7 @@ class Sources:
                 )
 
     @classmethod
-    def files(cls, sources: Sequence[Source], settings: Settings) -> "Sources":
+    def files(cls, sources: Sequence[Source], settings: Settings) -> Sources:
         """For a job that needs its input to end."""
         if any(isinstance(source, str) and "://" in source for source in sources):
             raise PolarError("this command reads files, not a live source")

@@ -9,14 +9,10 @@ import stat
 import sys
 import zlib
 from collections.abc import Callable
+from compression import zstd
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 STDIN = "-"
 BLOCK = 1 << 16

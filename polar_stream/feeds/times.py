@@ -75,7 +75,7 @@ def _parse_spelled(text: str, order: DateOrder) -> datetime:
             one = parser.parse(text, default=datetime(2000, 1, 1), dayfirst=day_first[0])
             other = parser.parse(text, default=datetime(2004, 3, 2), dayfirst=day_first[1])
             same = one == other and one.isoformat() == other.isoformat()  # the latter refuses an impossible offset
-    except (ValueError, ArithmeticError, Warning):
+    except ValueError, ArithmeticError, Warning:
         raise ValueError("is not a date; write it like 2024-01-31T09:30:00Z") from None
     if not same:
         raise ValueError(

@@ -16,7 +16,7 @@ class Topic:
     name: str
 
     @classmethod
-    def parse(cls, url: str) -> "Topic":
+    def parse(cls, url: str) -> Topic:
         match = _URL.fullmatch(url)
         if not match:  # the address is not repeated, since it may hold a password
             raise PolarError("a Kafka address is written kafka://HOST:PORT/TOPIC, with commas between several brokers")

@@ -30,7 +30,7 @@ class Table:
     @classmethod
     def of(
         cls, batches: Iterable[tuple[list[Post], Encoded]], axes: Sequence[Axis], reference: Reference, encoder: Encoder
-    ) -> "Table":
+    ) -> Table:
         numbers: dict[str, int] = {}
         memories: dict[str, Recent] = defaultdict(Recent)
         parts = []

@@ -61,7 +61,7 @@ class Describer:
         self._encoder = encoder  # only evidence needs the models
         self.reveal = settings.reveal
 
-    def revealing(self, reveal: bool) -> "Describer":
+    def revealing(self, reveal: bool) -> Describer:
         return Describer(self._store, self._settings.model_copy(update={"reveal": reveal}), self._encoder)
 
     def stored(self) -> Iterator[AlertLine]:

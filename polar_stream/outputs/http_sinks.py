@@ -27,7 +27,7 @@ class _Http(Sink):
         try:
             self._url = httpx.URL(url)
             valid = self._url.scheme in ("http", "https") and self._url.host and (self._url.port or 1) < 2**16
-        except (httpx.InvalidURL, UnicodeError):
+        except httpx.InvalidURL, UnicodeError:
             valid = False
         if not valid:  # the address is not repeated, since it may hold a password
             raise PolarError(f"the address of the {kind} is not written http(s)://HOST[:PORT]/PATH")

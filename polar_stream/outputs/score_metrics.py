@@ -27,7 +27,7 @@ class _Tally:
     hits: int = 0
 
     @classmethod
-    def new(cls, watched: Watched) -> "_Tally":
+    def new(cls, watched: Watched) -> _Tally:
         bounds = _CHANCES if watched.axis.direction is None else _PROJECTIONS
         return cls(bounds, np.zeros(len(bounds) + 1, np.int64))
 

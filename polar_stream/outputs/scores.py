@@ -49,7 +49,7 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
             for watched in axes:
                 figures = polar[watched.id][rows].tolist() if watched.id in polar else repeat(None)
                 score = partial(_score, watched, store.setup.alpha)
-                columns.append(map(score, page, names, cumulatives(page, vectors, watched), figures))
+                columns.append(map(score, page, names, cumulatives(page, vectors, watched), figures, strict=False))
             yield from chain.from_iterable(zip(*columns, strict=True))
 
 

@@ -67,7 +67,7 @@ def _lines(found: dict[str, Any]) -> Iterator[str]:
         else:
             rows = [list(part[0]), *(list(map(_cell, row.values())) for row in part)] if part else [["none"]]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        yield from (("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows)
+        yield from (("  " + "  ".join(map(str.ljust, row, widths, strict=False))).rstrip() for row in rows)
 
 
 def _cell(value: object) -> str:

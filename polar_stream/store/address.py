@@ -12,7 +12,7 @@ class Database:
     passwords: dict[str, str] = field(default_factory=dict, repr=False, compare=False)  # by libpq's parameter
 
     @classmethod
-    def parse(cls, url: str) -> "Database":
+    def parse(cls, url: str) -> Database:
         try:
             parts = urlsplit(url)
             # An unescaped / ? or # ends the host early, and the rest of a password would pass for something else.

@@ -1,7 +1,7 @@
 """The store's axes and reference. Every transaction reads their versions, so a change needs no restart."""
 
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, Select, select
@@ -13,8 +13,6 @@ from polar_stream.detection.detector import Arrivals, Standing, Watched
 from polar_stream.errors import PolarError
 from polar_stream.store.schema import axes, reference, standings, store
 from polar_stream.store.sql import upsert
-
-T = TypeVar("T")
 
 
 class Axes:
@@ -84,7 +82,7 @@ class Axes:
         if "arrivals" in vars(self):
             self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))
 
-    def _definition(self, key: object, version: int, query: Select, kind: type[T]) -> T:
+    def _definition[T](self, key: object, version: int, query: Select, kind: type[T]) -> T:
         known_version, value = self._decoded.get(key, (None, None))
         if known_version != version:
             value = codec.decode(self._connection.execute(query).scalar_one(), kind)

@@ -1,23 +1,22 @@
 """An author as few bytes as hold them exactly."""
 
+from compression import zstd
 from threading import local
 
 import msgspec
 import numpy as np
-import zstandard
 
 from polar_stream.detection.author import Author, Embedded
 
 
-class _Zstd(local):
-    """Making a context takes several times as long as using it, and the standard library cannot use one twice."""
+class _Compressor(local):
+    """Making one takes several times as long as using it."""
 
     def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(1).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
+        self.compress = zstd.ZstdCompressor(1).compress
 
 
-_zstd = _Zstd()
+_compressor = _Compressor()
 _decode = msgspec.msgpack.Decoder(Author).decode
 _decode_start = msgspec.msgpack.Decoder(Embedded).decode  # skips the fields that follow
 _decode_parts = msgspec.msgpack.Decoder(tuple[bytes, bytes]).decode
@@ -28,19 +27,19 @@ def pack(author: Author) -> bytes:
     low = author.raw_vector.copy()
     del low[3::4]
     rest = msgspec.msgpack.encode(msgspec.structs.replace(author, raw_vector=author.raw_vector[3::4]))
-    return msgspec.msgpack.encode((low, _zstd.compress(rest)))
+    return msgspec.msgpack.encode((low, _compressor.compress(rest, zstd.ZstdCompressor.FLUSH_FRAME)))
 
 
 def unpack(packed: bytes) -> Author:
     noise, rest = _decode_parts(packed)
-    author = _decode(_zstd.decompress(rest))
+    author = _decode(zstd.decompress(rest))
     author.raw_vector = _joined(noise, author.raw_vector)
     return author
 
 
 def unpack_vector(packed: bytes) -> np.ndarray:
     noise, rest = _decode_parts(packed)
-    return np.frombuffer(_joined(noise, _decode_start(_zstd.decompress(rest)).raw_vector), "<f4")
+    return np.frombuffer(_joined(noise, _decode_start(zstd.decompress(rest)).raw_vector), "<f4")
 
 
 def _joined(low: bytes, high: bytearray) -> bytearray:

@@ -4,7 +4,6 @@ import hmac
 import os
 import secrets
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 from cryptography.exceptions import InvalidTag
@@ -16,8 +15,6 @@ from polar_stream.errors import PolarError
 MIN_CHARACTERS = 32
 _NONCE = 12
 
-T = TypeVar("T")
-
 
 class Secret:
     def __init__(self, key: bytes) -> None:
@@ -27,13 +24,13 @@ class Secret:
         self.webhook_key = self._digest(b"webhook", b"")
 
     @classmethod
-    def parse(cls, text: str, problem: str) -> "Secret":
+    def parse(cls, text: str, problem: str) -> Secret:
         if len(text := text.strip()) < MIN_CHARACTERS:
             raise PolarError(problem)
         return cls(text.encode(errors="backslashreplace"))
 
     @classmethod
-    def load(cls, path: Path) -> "Secret":
+    def load(cls, path: Path) -> Secret:
         try:
             text = path.read_text(errors="replace")
         except FileNotFoundError:
@@ -65,7 +62,7 @@ class Secret:
     def seal_value(self, value: object) -> bytes:
         return self.seal(msgspec.msgpack.encode(value))
 
-    def unseal_value(self, sealed: bytes, kind: type[T]) -> T:
+    def unseal_value[T](self, sealed: bytes, kind: type[T]) -> T:
         return msgspec.msgpack.decode(self.unseal(sealed), type=kind)
 
     def seal(self, plain: bytes) -> bytes:

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from sqlalchemy import Connection, inspect, select
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 DATABASE, SECRET = "store.db", "secret"
-T = TypeVar("T")
 
 
 class Unreachable(PolarError):
@@ -63,12 +62,12 @@ class Store:
         self.setup = self._open()
 
     @classmethod
-    def open(cls, settings: Settings) -> "Store":
+    def open(cls, settings: Settings) -> Store:
         assert settings.state
         return cls(settings.state, settings)
 
     @classmethod
-    def existing(cls, settings: Settings) -> "Store":
+    def existing(cls, settings: Settings) -> Store:
         if (state := settings.state) is None:
             raise PolarError("no store was named: give --state, the folder or database that `watch` was given")
         if (isinstance(state, Path) and not (state / DATABASE).exists()) or not (store := cls.open(settings)).setup:
@@ -111,7 +110,7 @@ class Store:
             yield transaction
             transaction.flush()
 
-    def patiently(self, work: Callable[[Transaction], T], write: bool = True) -> T:
+    def patiently[T](self, work: Callable[[Transaction], T], write: bool = True) -> T:
         """Run a transaction, and again while the database is away. Done twice, `work` must count once."""
 
         def attempt() -> T:

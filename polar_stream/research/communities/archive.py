@@ -46,7 +46,7 @@ class Batch(NamedTuple):
 
 
 @contextmanager
-def open_archive(folder: Path | None) -> Iterator["Archive"]:
+def open_archive(folder: Path | None) -> Iterator[Archive]:
     """Without a folder it is temporary."""
     with ExitStack() as stack:
         folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="polar-stream-")))

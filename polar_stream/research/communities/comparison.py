@@ -26,7 +26,7 @@ class Comparison:
     reference: np.ndarray  # its score for each of them
 
     @classmethod
-    def of(cls, places: Sequence[Place], reference: Mapping[str, float], extremes: int | None = None) -> "Comparison":
+    def of(cls, places: Sequence[Place], reference: Mapping[str, float], extremes: int | None = None) -> Comparison:
         """Of the communities that both have; with `extremes`, only so many from each end of the reference."""
         by_name = {place.community: place for place in places}
         find = finder(by_name)
@@ -36,7 +36,7 @@ class Comparison:
             names = names[:extremes] + names[-extremes:]
         return cls([by_name[name] for name in names], np.array([known[name] for name in names]))
 
-    def without_seeds(self) -> "Comparison":
+    def without_seeds(self) -> Comparison:
         """A seed's place is given, not found."""
         kept = [index for index, place in enumerate(self.places) if not place.seed]
         return Comparison([self.places[index] for index in kept], self.reference[kept])

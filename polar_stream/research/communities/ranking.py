@@ -31,7 +31,7 @@ class SocialAxis:
     direction: list[np.ndarray]  # by part, of length 1 in all
 
     @classmethod
-    def of(cls, space: Space, named: Sequence[tuple[str, str]], augment: bool) -> "SocialAxis":
+    def of(cls, space: Space, named: Sequence[tuple[str, str]], augment: bool) -> SocialAxis:
         pairs = [(space.rows[left], space.rows[right]) for left, right in named]
         if _length(space.direction(pairs)) < 1e-4:
             raise PolarError("the seeds give no direction: the two sides have the same text, or the pairs cancel out")

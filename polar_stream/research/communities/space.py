@@ -24,7 +24,7 @@ class Totals:
     sums: list[Matrix]  # by view, (names, width)
 
     @classmethod
-    def of(cls, communities: Iterable[str], outside: Iterable[str], batches: Iterable[Batch]) -> "Totals":
+    def of(cls, communities: Iterable[str], outside: Iterable[str], batches: Iterable[Batch]) -> Totals:
         names = list(communities)
         ranked = len(names)
         rows = {name: row for row, name in enumerate([*names, *outside])}

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -15,7 +15,7 @@ from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
 from polar_stream.stats.vectors import unit
 
-Matrix: TypeAlias = np.ndarray | csr_array
+type Matrix = np.ndarray | csr_array
 
 _TERM = re.compile(r"\w\w+")
 _TERM_SLOTS = 2**20

@@ -138,5 +138,5 @@ class AuthorModel:
             self.network.set_attn_implementation("within_posts")
             packed = self.logits([Example(ids, ids, np.arange(len(ids)) % 4 == 0) for ids in posts])
             return torch.allclose(alone, packed, atol=1e-2)
-        except (TypeError, ValueError, RuntimeError, IndexError):
+        except TypeError, ValueError, RuntimeError, IndexError:
             return False

@@ -23,7 +23,7 @@ class Pair(NamedTuple):
     neg: list[list[int]]
 
     @classmethod
-    def of(cls, name: str, lists: WordLists, spell: Callable[[str], list[int]]) -> "Pair":
+    def of(cls, name: str, lists: WordLists, spell: Callable[[str], list[int]]) -> Pair:
         pos, neg = known_poles(name, lists, [word for word in lists.pos + lists.neg if not spell(word)])
         return cls(name, list(map(spell, pos)), list(map(spell, neg)))
 
