@@ -147,6 +147,6 @@ def test_help_loads_no_library_and_the_daemon_loads_no_research_one():
     code = (
         "import sys, polar_stream.cli; assert 'numpy' not in sys.modules;"
         "import polar_stream.monitor, polar_stream.outputs.post_scores;"
-        "print(*{'torch', 'matplotlib', 'gensim'} & set(sys.modules))"
+        "print(*{'torch', 'matplotlib', 'fasttext'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

@@ -54,8 +54,7 @@ def open_archive(folder: Path | None) -> Iterator[Archive]:
         try:
             stack.enter_context(FileLock(folder / "lock", timeout=0, mode=0o600))
             (folder / DATABASE).touch(0o600)
-            # gensim reads the texts from a thread of its own.
-            database = stack.enter_context(closing(sqlite3.connect(folder / DATABASE, check_same_thread=False)))
+            database = stack.enter_context(closing(sqlite3.connect(folder / DATABASE)))
             database.executescript(_SCHEMA)
             yield Archive(folder, database)
         except Timeout:
