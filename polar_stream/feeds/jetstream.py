@@ -23,6 +23,7 @@ from polar_stream.feeds.paths import dig, first
 from polar_stream.feeds.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.times import is_plausible
+from polar_stream.tls import strict_refusal
 
 log = logging.getLogger(__name__)
 
@@ -136,7 +137,7 @@ class Jetstream:
 
     def _cause(self, error: Exception) -> str:
         """Raises if connecting again cannot help."""
-        cause, status = str(error) or type(error).__name__, 0
+        cause, status = strict_refusal(error) or str(error) or type(error).__name__, 0
         if isinstance(error, InvalidStatus):
             status, named = error.response.status_code, dig(_event(bytes(error.response.body or b"")), "error")
             cause = named[:40] if isinstance(named, str) else f"HTTP {status}"

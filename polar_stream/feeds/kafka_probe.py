@@ -9,6 +9,7 @@ from aiokafka.conn import create_conn
 from aiokafka.errors import KafkaError
 
 from polar_stream.feeds.topic import Topic
+from polar_stream.tls import strict_refusal
 
 _SECONDS = 5
 
@@ -22,7 +23,8 @@ def why_unreachable(topic: Topic, config: Mapping[str, Any]) -> str | None:
         try:
             connection = await create_conn(host.strip("[]"), int(port), request_timeout_ms=_SECONDS * 1000, **security)
         except (KafkaError, OSError, ValueError, OverflowError) as error:
-            return f"{topic.brokers[0]}: {str(error) or type(error).__name__}; check the address, TLS and SASL options"
+            cause = f"{str(error) or type(error).__name__}; check the address, TLS and SASL options"
+            return f"{topic.brokers[0]}: {strict_refusal(error) or cause}"
         connection.close()
         return None
 

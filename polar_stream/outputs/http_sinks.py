@@ -17,6 +17,7 @@ from polar_stream.outputs.sink import SEND_SECONDS, Message, Sink
 from polar_stream.outputs.text import printable
 from polar_stream.settings import Settings
 from polar_stream.store.secret import Secret
+from polar_stream.tls import strict_refusal
 
 KEY_PREFIX = "whsec_"
 _LISTED_IN_TEXT = 10
@@ -49,7 +50,7 @@ class _Http(Sink):
                 if not response.is_success:  # a redirect is not followed: it could lead anywhere
                     raise PolarError(f"HTTP {response.status_code}")
         except httpx.HTTPError as error:
-            raise PolarError(f"{type(error).__name__}: {str(error)[:200]}") from None
+            raise PolarError(strict_refusal(error) or f"{type(error).__name__}: {str(error)[:200]}") from None
 
 
 class Webhook(_Http):
