@@ -5,7 +5,6 @@ from concurrent.futures import Future
 from contextlib import ExitStack, closing, nullcontext
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from threading import Event, Lock
 from typing import Self
 
@@ -19,6 +18,7 @@ from polar_stream.outputs.alerts import AlertLine, Describer
 from polar_stream.outputs.deliveries import Deliveries
 from polar_stream.outputs.health import Health
 from polar_stream.outputs.metrics import Metrics
+from polar_stream.outputs.post_scores import PostScoreFile
 from polar_stream.outputs.report.page import write_report
 from polar_stream.outputs.scores import Score, scores
 from polar_stream.outputs.sink import Sink
@@ -26,6 +26,7 @@ from polar_stream.outputs.summary import Summary
 from polar_stream.prepared import FORGOTTEN, SEEN, Prepared, Preparing
 from polar_stream.research.communities.metrics import CommunityCollector
 from polar_stream.runtime import one_blas_thread, rare_collections
+from polar_stream.scratch import scratch_folder
 from polar_stream.settings import Settings
 from polar_stream.store.address import Database
 from polar_stream.store.erasure import apply_deletions
@@ -45,8 +46,8 @@ class Monitor:
     def __init__(self, settings: Settings | None = None) -> None:
         self.settings = settings or Settings()
         with ExitStack() as stack:
-            state = self.settings.state or Path(stack.enter_context(TemporaryDirectory(prefix="polar-stream-")))
-            self.store = stack.enter_context(closing(Store(state, self.settings)))
+            state = self.settings.state or stack.enter_context(scratch_folder())
+            self.store = stack.enter_context(closing(Store(state, self.settings, temporary=not self.settings.state)))
             self._scoring = adopt(self.settings, self.store)
             self._resources = stack.pop_all()
         self._describer = Describer(self.store, self.settings, lambda: self._scoring.encoder)
@@ -68,11 +69,13 @@ class Monitor:
         """Read files, Kafka topics or iterables of dictionaries until they end, or `stop` is set.
 
         `on_alert` and each of the `sinks` get every alert at least once, also those that an interrupted run had not
-        delivered. With `sinks=[]` and no `on_alert`, alerts are only stored, and the next sink gets a digest.
+        delivered. With neither, alerts wait for the next sink; with `sinks=[]`, that gets only a digest of them.
         """
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
         deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
+        muted = sinks is not None and not deliveries.names
+        journal = on_scores if isinstance(on_scores, PostScoreFile) else None
         preparing = Preparing(self._prepare, self._core)
         with Upkeep(self.store, deliveries.names) as upkeep, deliveries, one_blas_thread, rare_collections, preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
@@ -81,7 +84,7 @@ class Monitor:
                 with ahead.stopping(stop), self._health.watching(connections, stop):
                     while (taken := ahead.take(1)) is not None:
                         for prepared in map(Future.result, taken):
-                            scored = self._finish(prepared, not deliveries.names, summary)
+                            scored = self._finish(prepared, muted, journal, summary)
                             deliveries.wake()
                             if prepared.records:  # a live source with nothing to read sends empty batches
                                 on_scores(scored)
@@ -117,10 +120,10 @@ class Monitor:
         with self.metrics.timing("encode"):
             return Prepared(batch, self.store, self._scoring)
 
-    def _finish(self, prepared: Prepared, muted: bool, summary: Summary) -> Scored:
+    def _finish(self, prepared: Prepared, muted: bool, journal: PostScoreFile | None, summary: Summary) -> Scored:
         """A batch is acknowledged and counted only once it is committed."""
         with self._core, self.metrics.timing("commit"):
-            scored, alerts = self.store.patiently(partial(self._commit, prepared, muted))
+            scored, alerts = self.store.patiently(partial(self._commit, prepared, muted, journal))
         prepared.batch.acknowledge()
         self._health.heard_from(prepared.batch.source)
         summary.add(prepared.records)
@@ -131,15 +134,19 @@ class Monitor:
             self.metrics.count_alerts(alerts)
         return scored
 
-    def _commit(self, prepared: Prepared, muted: bool, transaction: Transaction) -> tuple[Scored, list[Alert]]:
+    def _commit(
+        self, prepared: Prepared, muted: bool, journal: PostScoreFile | None, transaction: Transaction
+    ) -> tuple[Scored, list[Alert]]:
         """One transaction, so a batch counts wholly or not at all."""
         encoder, transaction.alerts.muted = self._scoring.encoder, muted
         # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
         transaction.positions.advance(prepared.batch.advances, prepared.batch.ends)
-        prepared.keep(transaction.records.claim(prepared.keys), SEEN)
+        prepared.keep(transaction.records.claim(prepared.keys, prepared.owners), SEEN)
         # 2. Keep out what was written before its author was forgotten.
         forgotten = transaction.tombstones.find(record.post.author for record in prepared.records if record.post)
-        prepared.keep([not (r.post and forgotten.cover(r.post)) for r in prepared.records], FORGOTTEN)
+        prepared.keep(
+            [not (r.post and forgotten.cover(r.post.author, r.post.time)) for r in prepared.records], FORGOTTEN
+        )
         records, posts = prepared.records, prepared.posts
         # 3. Account for the records that hold nothing to score.
         authors = transaction.authors.of_posts([r.post for r in records if r.post], encoder.width, forgotten)
@@ -159,4 +166,7 @@ class Monitor:
         # 5. Index the new evidence, then delete what the platform has deleted.
         transaction.excerpts.index(authors.values(), before)
         apply_deletions(transaction, [record.deletion for record in records if record.deletion])
-        return Scored(posts, [author.token for author in writers], detector.axes, scores), transaction.alerts.announced
+        scored = Scored(posts, [author.token for author in writers], detector.axes, scores)
+        if journal:
+            journal.stage(scored, transaction)
+        return scored, transaction.alerts.announced

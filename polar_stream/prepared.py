@@ -24,6 +24,10 @@ class Prepared:
         keys = [_key(record, store) for record in batch.records]
         new, axes = store.patiently(lambda stored: (stored.records.are_new(keys), stored.axes.watched), write=False)
         self.keys = [key if is_new else None for key, is_new in zip(keys, new, strict=True)]
+        self.owners = [
+            store.secret.mask(store.secret.token(record.author), key) if key and record.author else b""
+            for key, record in zip(self.keys, batch.records, strict=True)
+        ]
         self.records = [screen(record, scoring.setup.languages) for record in _only(batch.records, new, SEEN)]
         self._encoder = scoring.encoder
         self.encoded = self._encoder.encode([post.words for post in self.posts])

@@ -1,13 +1,13 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import logging
-import signal
 import sys
 from typing import Any
 
 import click
 
 from polar_stream.cli import axes, history, operate, publish, report, research, review, stream
+from polar_stream.cli.signals import on_termination
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import printable
 from polar_stream.runtime import rare_collections
@@ -43,7 +43,7 @@ class _Printable(logging.Formatter):
 def main(context: click.Context, debug: bool) -> None:
     """Watch a stream of posts for bots and radicalisation. Data goes to stdout, logs to stderr."""
     context.with_resource(rare_collections)
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # so that temporary files, which hold posts, are removed
+    on_termination(lambda number: sys.exit(128 + number))  # so that half-written files are removed
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(logging.Formatter(logging.BASIC_FORMAT) if debug else _Printable())
     logging.basicConfig(level=logging.INFO if debug else logging.CRITICAL + 1, handlers=[handler], force=True)

@@ -39,6 +39,7 @@ def status(settings: Settings, as_json: bool) -> None:
 def forget(settings: Settings, authors: tuple[str, ...], file: TextIO | None) -> None:
     """Erase authors, given by account id or token, with their evidence, alerts and dead letters."""
     from polar_stream.feeds.records import as_name
+    from polar_stream.outputs.delivery import wait_for_sinks
     from polar_stream.store.erasure import forget_named
     from polar_stream.store.store import Store
 
@@ -53,6 +54,8 @@ def forget(settings: Settings, authors: tuple[str, ...], file: TextIO | None) ->
         with store.write() as transaction:
             erased.append(forget_named(transaction, names[start : start + _AT_ONCE]))
             sinks = ", ".join(transaction.sinks.all()) or "none known"
+    if any(part.alerts for part in erased):
+        wait_for_sinks(store)
     unknown = [name for part in erased for name in part.unknown]
     if unknown:  # by place, since a log is no place for an account id
         places = {name: str(number) for number, name in enumerate(names, 1)}
@@ -79,7 +82,7 @@ def expire(settings: Settings) -> None:
 
     store, total = Store.existing(settings), Counter[str]()
     store.patiently(lambda transaction: set_retention(transaction, settings))
-    while expired := store.patiently(expire_some):
+    while (expired := store.patiently(expire_some)) is not None:
         total += expired
     print(json.dumps(total))
     if remains := _scrub(store):

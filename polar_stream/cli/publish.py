@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from polar_stream.cli.options import READING, with_settings
+from polar_stream.cli.signals import on_termination
 
 if TYPE_CHECKING:
     from polar_stream.settings import Settings
@@ -25,8 +26,8 @@ def publish(settings: Settings, source: str, topic: str) -> None:
     SOURCE is a file, a folder, - for standard input, or a Jetstream wss:// address, whose cursor is kept in --state.
     """
     stop = Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stop.set())
+    on_termination(lambda _: stop.set())
+    signal.signal(signal.SIGINT, lambda *_: stop.set())
 
     from polar_stream.feeds.publish import publish
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from polar_stream.cli.options import MODELS, READING, RESEARCH, with_settings
+from polar_stream.cli.signals import on_termination
 from polar_stream.errors import PolarError
 from polar_stream.outputs.text import write_csv
 
@@ -43,7 +44,7 @@ def watch(settings: Settings, sources: tuple[str, ...]) -> None:
     kafka://HOST:PORT/TOPIC or a Jetstream wss:// address.
     """
     stop = Event()
-    signal.signal(signal.SIGTERM, lambda *_: stop.set())
+    on_termination(lambda _: stop.set())
 
     from tqdm import tqdm
 

@@ -33,7 +33,7 @@ class Author(Embedded):
     tracks: dict[int, Track] = {}  # by axis id
     months: dict[int, Month] = {}  # by year * 100 + month, in UTC
     newest: float | None = None  # the highest time of any post, scored or not
-    life: int = 0  # how often the account had been forgotten before these posts
+    life: int = 0  # how often the account had been forgotten, or had expired after an alert, before these posts
 
     @classmethod
     def new(cls, token: str, account: str, width: int, life: int = 0) -> Author:

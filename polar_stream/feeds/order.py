@@ -17,7 +17,6 @@ from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.records import DELETIONS, Draft
 from polar_stream.feeds.spool import Spool
 from polar_stream.feeds.subset import left_out
-from polar_stream.feeds.times import is_plausible
 
 WINDOW_SECONDS = 1.0  # how long the posts of a pipe wait to be sorted
 _LATE_SECONDS = 2 * 3600  # Jetstream can replay an hour
@@ -96,7 +95,7 @@ class Direction:
         known = late = 0
         for entry in window:
             draft = entry.content
-            if isinstance(draft, Draft) and draft.has_post and draft.time is not None and is_plausible(draft.time):
+            if isinstance(draft, Draft) and draft.has_post and draft.time is not None:
                 before = self._latest.get(draft.author)
                 latest[draft.author] = max(draft.time, latest.get(draft.author, before or draft.time))
                 known += before is not None

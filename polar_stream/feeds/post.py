@@ -54,6 +54,7 @@ class Unreadable:
 
     reason: str
     fields: tuple[str, ...] = ()
+    author: str | None = None  # if that much could be read
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +74,11 @@ class Record:
     @property
     def deletion(self) -> Deletion | None:
         return self.content.deletion if isinstance(self.content, Skipped) else None
+
+    @property
+    def author(self) -> str | None:
+        about = self.post or self.deletion
+        return about.author if about else None
 
     @property
     def characters(self) -> int:

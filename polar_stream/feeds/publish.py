@@ -110,8 +110,7 @@ class _Sender:
 
 def _key(record: Record) -> bytes | None:
     """A deletion goes to its author's partition too, so that it follows the post."""
-    about = record.post or record.deletion
-    return about.author.encode() if about and about.author else None
+    return record.author.encode() if record.author else None
 
 
 def _once_readable(batches: Iterator[Batch]) -> Iterator[Batch]:

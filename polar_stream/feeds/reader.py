@@ -99,7 +99,9 @@ class Reader:
         if isinstance(content, Unreadable) and isinstance(value, dict):
             # The fields are logged, and the keys of a mapping that holds only collections may well be accounts.
             keyed = all(isinstance(inner, list | dict) for inner in value.values())
-            return Unreadable(content.reason, () if keyed and len(value) > 1 else tuple(map(str, value)))
+            return Unreadable(
+                content.reason, () if keyed and len(value) > 1 else tuple(map(str, value)), content.author
+            )
         return content
 
     def _parts(

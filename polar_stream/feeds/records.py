@@ -42,6 +42,11 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
     community: str | None = None
     votes: float | None = None
     label: str | None = None
+    stated_time: float | None = None  # what the record says, where that cannot be true and `time` is None
+
+    def __post_init__(self) -> None:
+        if self.time is not None and not is_plausible(self.time):
+            self.time, self.stated_time = None, self.time
 
     @property
     def has_post(self) -> bool:
@@ -49,11 +54,10 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
 
     def finish(self) -> Post | Skipped:
         if self.skip in DELETIONS:
-            time = self.time if self.time is not None and is_plausible(self.time) else None
-            return Skipped(self.skip, deletion=Deletion(self.author, self.id, time))
+            return Skipped(self.skip, deletion=Deletion(self.author, self.id, self.time))
         if self.skip and not self.has_post:
             return Skipped(self.skip)
-        time, stated = (self.time, None) if self.time is None or is_plausible(self.time) else (None, self.time)
+        time, stated = self.time, self.stated_time
         words = own_words(self.text)
         author = self.author or ""
         post = Post(author, self.text, words, self.id, time, self.url, self.community, self.votes, self.label, stated)
@@ -64,6 +68,8 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
         if not self.has_post and self.skip not in DELETIONS:
             return b""
         fields = msgspec.structs.asdict(self)
+        if (stated := fields.pop("stated_time")) is not None:
+            fields["time"] = stated
         if skip := fields.pop("skip"):
             fields["repost" if skip == "repost" else "deleted"] = ACCOUNT if skip == "account_deleted" else True
         return msgspec.json.encode({name: value for name, value in fields.items() if value is not None})
@@ -72,10 +78,12 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
 def to_draft(record: object, dates: DateOrder = None) -> Draft | Unreadable:
     if not isinstance(record, dict | Mapping):
         return Unreadable(f"a record is an object with fields, not a {type(record).__name__}")
+    fields, author = plain_names(record), None
     try:
-        return _draft(plain_names(record), dates)
+        author = as_name(fields.get("author"), "author")
+        return _draft(fields, author, dates)
     except ValueError as error:
-        return Unreadable(str(error), tuple(map(str, record)))
+        return Unreadable(str(error), tuple(map(str, record)), author)
 
 
 def plain_names(record: Mapping[Any, Any]) -> Mapping[str, Any]:
@@ -115,9 +123,9 @@ def _digits(value: object, field: str) -> str:
     return str(value)
 
 
-def _draft(fields: Mapping[str, Any], dates: DateOrder) -> Draft:
+def _draft(fields: Mapping[str, Any], author: str | None, dates: DateOrder) -> Draft:
     get = fields.get
-    author, id, time = as_name(get("author"), "author"), as_name(get("id"), "id"), _time(get("time"), dates)
+    id, time = as_name(get("id"), "id"), _time(get("time"), dates)
     if id and id.lower() in _NO_VALUE:  # or all such posts of an author would count as one
         id = None
     if "deleted" in fields and (deletion := _deletion(fields["deleted"], author, id, time)):

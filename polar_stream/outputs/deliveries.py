@@ -95,7 +95,7 @@ class Deliveries:
         settings: Settings,
         stop: Event,
     ) -> None:
-        callers = [Caller(on_alert or (lambda _: None), settings.reveal)] if on_alert or sinks is None else []
+        callers = [Caller(on_alert, settings.reveal)] if on_alert else []
         for sink in sinks or ():
             sink.start(store.secret)
         self.names = names = [sink.name for sink in (*callers, *(sinks or ()))]

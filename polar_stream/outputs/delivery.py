@@ -11,9 +11,20 @@ from polar_stream.outputs.sink import Message, Sink
 from polar_stream.store.sinks import Progress
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
-from polar_stream.store.workers import has_died, this_worker
+from polar_stream.store.workers import this_worker
 
 _IN_A_TURN = 200
+
+
+def wait_for_sinks(store: Store) -> None:
+    """Wait out the turns that are under way, so that nothing which a sink read before now is still to be sent."""
+
+    def turns(transaction: Transaction) -> set[tuple[str, float]]:
+        return {(name, progress.held_until) for name, progress in transaction.sinks.all().items() if progress.is_held}
+
+    under_way = store.patiently(turns, write=False)
+    while under_way := under_way & store.patiently(turns, write=False):
+        time.sleep(0.05)
 
 
 class Delivery:
@@ -64,7 +75,7 @@ class Delivery:
 
     def _take_turn(self, transaction: Transaction) -> Progress | None:
         progress, now = self._progress(transaction), time.time()
-        if progress.held_until > now and progress.holder != this_worker() and not has_died(progress.holder):
+        if progress.is_held and progress.holder != this_worker():
             return None
         progress.holder, progress.held_until = this_worker(), now + self._turn_seconds
         transaction.sinks.save(self.sink.name, progress)
@@ -86,18 +97,18 @@ class Delivery:
             if summary["firing"] or progress.delivered:
                 self._send(summary)
             progress.muted = self._muted
-        with self._store.read() as transaction:
-            queued = list(islice(transaction.alerts.queued(progress.delivered), _IN_A_TURN))
-        for number, alert in queued:
+        # One at a time, since `forget` or a deletion may change the outbox while a slow sink takes a message.
+        while queued := self._store.patiently(lambda stored: stored.alerts.next_queued(progress.delivered), False):
             if 0 < self.sink.per_minute <= progress.sent:
                 if last or progress.sent == self.sink.per_minute:
                     self._summarise(progress)
                 return
+            number, alert = queued
             self._send(self._describer.line(alert, self.sink.evidence))
             progress.delivered, progress.sent = number, progress.sent + 1
             if time.time() > deadline:
                 return
-        if self._must_renew(progress) and len(queued) < _IN_A_TURN:
+        if self._must_renew(progress):
             self._renew(progress)
 
     def _summarise(self, progress: Progress) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args, get_type_hints
@@ -77,7 +77,10 @@ TABLES: dict[str, tuple[Any, Callable[[Store, bool], Iterator[tuple]]]] = {
 def export(
     settings: Settings, folder: str | Path, format: Literal["parquet", "csv"] = "parquet", tables: Sequence[str] = ()
 ) -> dict[Path, int]:
-    """Write the `tables`, or all, of the store in `settings.state`. Returns the number of rows in each file."""
+    """Write the `tables`, or all, of the store in `settings.state`. Returns the number of rows in each file.
+
+    Tables that an earlier export left in the folder are written again, by token, so that none is out of date.
+    """
     if format not in ("parquet", "csv") or not TABLES.keys() >= set(tables):
         raise PolarError(f"the formats are parquet and csv, and the tables are {', '.join(TABLES)}")
     if (folder := Path(folder)).suffix in (".parquet", ".csv") and not folder.is_dir():
@@ -88,16 +91,27 @@ def export(
         with store.read() as transaction:
             reference = transaction.axes.reference
             about = provenance(store.setup, reference, transaction.axes.watched)
-        written = {}
-        for name in tables or TABLES:
-            kind, read = TABLES[name]
-            path, rows = folder / f"{name}.{format}", read(store, settings.reveal)
-            if format == "csv":
+        written, asked = {}, [folder / f"{name}.{format}" for name in tables or TABLES]
+        for path in dict.fromkeys([*asked, *filter(_is_exported, sorted(folder.iterdir()))]):
+            kind, read = TABLES[path.stem]
+            rows = read(store, settings.reveal and path in asked)
+            if path.suffix == ".csv":
                 written[path] = _write_csv(path, kind._fields, rows, about, len(reference.mean))
             else:
                 written[path] = _write_parquet(path, get_type_hints(kind), rows, about)
     save_json(folder / "provenance.json", about)
     return written
+
+
+def _is_exported(path: Path) -> bool:
+    """Whether the file is one of ours, and not the user's under the same name."""
+    with suppress(OSError, pa.ArrowException):
+        if path.stem in TABLES and path.suffix == ".parquet":
+            return b"polar_stream" in (pq.read_schema(path).metadata or {})
+        if path.stem in TABLES and path.suffix == ".csv":
+            with path.open("rb") as file:
+                return file.readline().endswith(b",models,settings\n")
+    return False
 
 
 def _write_csv(path: Path, fields: Sequence[str], rows: Iterator[tuple], about: dict[str, Any], width: int) -> int:

@@ -32,21 +32,33 @@ class File(Sink):
         if not path.is_fifo():
             self._open().close()
 
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self.path.is_file() else 0
+
     def send(self, message: Message) -> None:
+        self.append(_line(message))
+
+    def append(self, lines: bytes, begun_at: int | None = None) -> None:
+        """`begun_at` is the file's size before an earlier attempt at these lines, which this one completes."""
+        written = b"" if begun_at is None else self._read(begun_at, len(lines) + 1).removeprefix(b"\n")
+        if written and lines.startswith(written):
+            lines = lines[len(written) :]
+        elif self.size and self._read(self.size - 1, 1) != b"\n":  # a full disk or a crash left half a line
+            lines = b"\n" + lines
         with self._open() as file:
-            _write(file.fileno(), (b"\n" if self._is_torn() else b"") + _line(message))
+            _write(file.fileno(), lines)
             if self.path.is_file():
                 os.fsync(file.fileno())
 
     def _open(self) -> io.FileIO:
         return io.FileIO(self.path, "a", opener=partial(os.open, mode=0o600))
 
-    def _is_torn(self) -> bool:
-        """Whether a full disk or a crash left half a line."""
-        if not self.path.is_file() or not (size := self.path.stat().st_size):
-            return False
+    def _read(self, start: int, size: int) -> bytes:
+        if start >= self.size:
+            return b""
         with self.path.open("rb") as file:
-            return os.pread(file.fileno(), 1, size - 1) != b"\n"
+            return os.pread(file.fileno(), size, start)
 
 
 class Caller(Sink):

@@ -2,13 +2,15 @@
 
 import time
 from collections import Counter as Tally
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from itertools import product
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
 
 from polar_stream.detection.alert import Alert
+from polar_stream.detection.detector import Watched
 from polar_stream.detection.learning import Scored
 from polar_stream.feeds.post import Post, Skipped, Unreadable
 from polar_stream.outputs.endpoints import serving
@@ -28,7 +30,9 @@ class Metrics:
         self.registry = CollectorRegistry()
         ours: dict[str, Any] = {"namespace": "polar_stream", "registry": self.registry}
         self._records = Counter("records", "Records read, by what became of them.", ["outcome", "reason"], **ours)
-        self._alerts = Counter("alerts", "Alerts raised and resolved.", ["axis", "kind", "status"], **ours)
+        self._alerts = Counter(
+            "polar_stream_alerts", "Alerts raised and resolved.", ["axis", "kind", "status"], registry=None
+        )
         self._stages = Histogram("batch_seconds", "A batch's time in a stage.", ["stage"], buckets=_SECONDS, **ours)
         self._last = Gauge("last_batch_timestamp_seconds", "When the latest batch was committed.", **ours)
         self._age = Gauge("post_age_seconds", "How old the latest post was when it was scored.", **ours)
@@ -40,14 +44,13 @@ class Metrics:
         Info("build", "The release and the models.", **ours).info(build)
         for outcome in ("scored", "dead_letter"):
             self._records.labels(outcome, "")
-        with store.read() as transaction:  # a counter that first appears at 1 shows no increase
-            for axis in (watched.axis.name for watched in transaction.axes.watched if watched.axis.alerts):
-                for kind in ("level", "drift"):
-                    self._alerts.labels(axis, kind, "firing")
-            self._scores = PostScores(transaction.axes.watched)
+        self._scores, self._alert_labels = PostScores(), set[tuple[str, str, str]]()
+        with store.read() as transaction:
+            self._follow(transaction.axes.watched)
         self.loss = Loss(self.registry)
+        self.registry.register(StoreCollector(store, self._sinks, self._follow))  # first, since it changes the others
+        self.registry.register(self._alerts)
         self.registry.register(self._scores)
-        self.registry.register(StoreCollector(store, self._sinks))
         ProcessCollector(registry=self.registry)
 
     @contextmanager
@@ -68,7 +71,7 @@ class Metrics:
 
     def count_alerts(self, alerts: Iterable[Alert]) -> None:
         for alert in alerts:
-            self._alerts.labels(alert.axis, alert.kind, alert.status).inc()
+            self._alert_counter(alert.axis, alert.kind, alert.status).inc()
 
     def add_sink(self, name: str) -> None:
         self._sinks.add(name)
@@ -83,6 +86,20 @@ class Metrics:
 
     def serving(self, address: str) -> AbstractContextManager[str]:
         return serving(address, self.registry, self._health)
+
+    def _follow(self, axes: Sequence[Watched]) -> None:
+        """Keep a series for each axis that the store has now, and for no other."""
+        self._scores.add(Scored([], [], axes, []))
+        names = {watched.axis.name for watched in axes}
+        for labels in [labels for labels in self._alert_labels.copy() if labels[0] not in names]:
+            self._alert_labels.discard(labels)
+            self._alerts.remove(*labels)
+        for axis, kind in product((watched.axis for watched in axes if watched.axis.alerts), ("level", "drift")):
+            self._alert_counter(axis.name, kind, "firing")  # a counter that first appears at 1 shows no increase
+
+    def _alert_counter(self, axis: str, kind: str, status: str) -> Counter:
+        self._alert_labels.add((axis, kind, status))
+        return self._alerts.labels(axis, kind, status)
 
 
 def _outcome(content: Post | Skipped | Unreadable) -> tuple[str, str]:

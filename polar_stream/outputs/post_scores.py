@@ -1,19 +1,23 @@
 """A JSON line for each scored post."""
 
-import io
 import json
+import secrets
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from polar_stream.detection.learning import Scored
 from polar_stream.errors import PolarError
 from polar_stream.feeds.post import Post
 from polar_stream.feeds.times import format_time
 from polar_stream.outputs.local_sinks import File
+from polar_stream.outputs.private import replacing
 from polar_stream.outputs.provenance import provenance
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
+from polar_stream.store.transaction import Transaction
 
 
 def post_scores(settings: Settings, store: Store) -> Callable[[Scored], None]:
@@ -25,7 +29,7 @@ def post_scores(settings: Settings, store: Store) -> Callable[[Scored], None]:
         return lambda scored: None
     if str(path) == "-" or (path.exists() and not path.is_file()):
         raise PolarError(f"--post-scores takes a regular file, which {path} is not")
-    return _Writer(_Lines(path), _Lines(Path(f"{path}.settings")), store, settings.reveal).write
+    return PostScoreFile(path, store, settings.reveal)
 
 
 def _is_own_page(post: Post) -> bool:
@@ -33,32 +37,54 @@ def _is_own_page(post: Post) -> bool:
     return post.author.casefold() in (name := (post.community or "").casefold(), name.removeprefix("u_"))
 
 
-class _Lines(File):
-    """A file sink that takes a batch at once, and does not wait for the disk."""
-
-    def append(self, lines: Iterable[dict[str, Any]]) -> None:
-        with io.TextIOWrapper(io.BufferedWriter(self._open()), "ascii") as file:
-            file.write("\n" * self._is_torn() + "".join(json.dumps(line) + "\n" for line in lines))
+class _Pending(msgspec.Struct):
+    key: int  # the store has it if the batch was committed
+    size: int  # of the file before these lines
+    lines: bytes
 
 
-class _Writer:
-    def __init__(self, lines: _Lines, descriptions: _Lines, store: Store, reveal: bool) -> None:
-        self._lines, self._descriptions, self._store, self._reveal = lines, descriptions, store, reveal
+class PostScoreFile:
+    """A batch's lines wait in `FILE.pending` from before its commit until the file has them: a kill loses none."""
+
+    def __init__(self, path: Path, store: Store, reveal: bool) -> None:
+        self._file, self._descriptions = File(path), File(Path(f"{path}.settings"))
+        self._pending = Path(f"{self._file.path}.pending")
+        self._store, self._reveal = store, reveal
+        self._staged: Scored | None = None
         self._versions: list[tuple[int, int]] = []
         self._made_by: dict[str, str] = {}
+        store.patiently(self._settle)  # under the write lock, so that a killed run's commit has ended either way
 
-    def write(self, scored: Scored) -> None:
+    def stage(self, scored: Scored, transaction: Transaction) -> None:
+        """Call it in the batch's transaction, which may be a second attempt at one whose outcome was not heard."""
+        self._settle(transaction)
+        self._staged = scored
         if scored.posts:
-            self._describe(scored)
-            self._lines.append(self._of(scored))
+            self._describe(scored, transaction)
+            transaction.records.claim([key := secrets.randbits(62) + 1])
+            with replacing(self._pending) as partial:
+                partial.write_bytes(msgspec.msgpack.encode(_Pending(key, self._file.size, _lines(self._of(scored)))))
 
-    def _describe(self, scored: Scored) -> None:
+    def __call__(self, scored: Scored) -> None:
+        """Call it once the batch is committed."""
+        if scored is not self._staged:  # a function of the user's stands between the monitor and this one
+            self._store.patiently(lambda transaction: self.stage(scored, transaction))
+        self._store.patiently(self._settle, write=False)
+
+    def _settle(self, transaction: Transaction) -> None:
+        if not self._pending.exists():
+            return
+        pending = msgspec.msgpack.decode(self._pending.read_bytes(), type=_Pending)
+        if not transaction.records.are_new([pending.key])[0]:
+            self._file.append(pending.lines, begun_at=pending.size)
+        self._pending.unlink()
+
+    def _describe(self, scored: Scored, transaction: Transaction) -> None:
         """Axes can change while `watch` runs."""
         if (versions := [(watched.id, watched.version) for watched in scored.axes]) != self._versions:
             assert self._store.setup
-            with self._store.read() as transaction:
-                about = provenance(self._store.setup, transaction.axes.reference, scored.axes)
-            self._descriptions.append([about])
+            about = provenance(self._store.setup, transaction.axes.reference, scored.axes)
+            self._descriptions.append(_lines([about]))
             self._versions, self._made_by = versions, {key: about[key] for key in ("models", "settings")}
 
     def _of(self, scored: Scored) -> Iterator[dict[str, Any]]:
@@ -73,3 +99,7 @@ class _Writer:
                 "hits": [watched.axis.name for watched, score in pairs if watched.is_hit(score)],
                 **self._made_by,
             }
+
+
+def _lines(values: Iterable[dict[str, Any]]) -> bytes:
+    return "".join(json.dumps(value) + "\n" for value in values).encode()

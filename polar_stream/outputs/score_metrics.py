@@ -35,10 +35,9 @@ class _Tally:
 class PostScores(Collector):
     """A histogram and a count of hits for each axis in use. The library's histogram takes one value at a time."""
 
-    def __init__(self, axes: Sequence[Watched]) -> None:
+    def __init__(self) -> None:
         self._lock = Lock()
         self._tallies: dict[tuple[int, str], _Tally] = {}
-        self.add(Scored([], [], axes, []))
 
     def add(self, scored: Scored) -> None:
         table = np.array(scored.scores).reshape(-1, len(scored.axes))

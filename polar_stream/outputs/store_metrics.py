@@ -16,8 +16,9 @@ SHARED = "Of the whole store: take the max over workers."
 
 
 class StoreCollector(Collector):
-    def __init__(self, store: Store, sinks: Collection[str]) -> None:
-        """`sinks` names this worker's, and may grow."""
+    def __init__(self, store: Store, sinks: Collection[str], on_axes: Callable[[list[Watched]], object]) -> None:
+        """`sinks` names this worker's, and may grow. `on_axes` is told the store's axes at each scrape."""
+        self._on_axes = on_axes
         self._store = store
         self._sinks = sinks
 
@@ -25,6 +26,7 @@ class StoreCollector(Collector):
         assert self._store.setup
         try:
             with self._store.read() as transaction:
+                self._on_axes(transaction.axes.watched)
                 found = [*_signals(transaction, self._store.setup.alpha), *_pipeline(transaction, self._sinks)]
         except PolarError:  # the worker's own figures are needed most while the database is away
             found = []

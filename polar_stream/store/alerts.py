@@ -65,6 +65,9 @@ class Alerts:
         """The outbox past that number. Writers take turns, so numbers are committed in their order."""
         return self._paged(outbox.select(), after)
 
+    def next_queued(self, after: int) -> tuple[int, Alert] | None:
+        return next(self._paged(outbox.select(), after, page=1), None)
+
     def last_queued(self) -> int:
         return self._connection.scalar(select(func.max(outbox.c.number))) or 0
 
@@ -84,8 +87,8 @@ class Alerts:
         self._connection.execute(outbox.delete().where(among(self._connection, outbox.c.token, tokens)))
         return self._connection.execute(alerts.delete().where(among(self._connection, alerts.c.token, tokens))).rowcount
 
-    def _paged(self, query: Select, after: int) -> Iterator[tuple[int, Alert]]:
+    def _paged(self, query: Select, after: int, page: int = _PAGE) -> Iterator[tuple[int, Alert]]:
         number = query.selected_columns.number
-        while rows := self._connection.execute(query.where(number > after).order_by(number).limit(_PAGE)).all():
+        while rows := self._connection.execute(query.where(number > after).order_by(number).limit(page)).all():
             yield from ((row.number, self._secret.unseal_value(row.sealed, Alert)) for row in rows)
             after = rows[-1].number

@@ -1,5 +1,6 @@
 """Forgetting authors on request, and on their platform's word."""
 
+import time
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -20,12 +21,12 @@ def apply_deletions(transaction: Transaction, deletions: Sequence[Deletion]) -> 
 
 
 def forget_named(transaction: Transaction, names: Sequence[str]) -> Erased:
-    """Each name is a token or an account id."""
+    """Each name is a token or an account id. All that they wrote until now stays out, read by this store or not."""
     tokens = {name: transaction.authors.token_of(name) for name in names}
     stored = transaction.authors.find(tokens.values())
     accounts = [stored[token].account if token in stored else name for name, token in tokens.items()]
     unknown = [name for name, token in tokens.items() if token not in stored]
-    return Erased(unknown, *_forget(transaction, dict.fromkeys(accounts)))
+    return Erased(unknown, *_forget(transaction, dict.fromkeys(accounts, time.time())))
 
 
 def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> tuple[int, int]:
@@ -33,7 +34,7 @@ def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> t
     authors = transaction.authors.find(map(transaction.secret.token, accounts))
     newest = {author.account: author.newest for author in authors.values()}
     transaction.tombstones.add(
-        {account: max(filter(None, (time, newest.get(account))), default=None) for account, time in accounts.items()}
+        {account: max(filter(None, (at, newest.get(account))), default=None) for account, at in accounts.items()}
     )
     return remove_authors(transaction, authors), transaction.dead_letters.erase(accounts)
 

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import msgspec
-from sqlalchemy import Column, select
+from sqlalchemy import select
 
 from polar_stream.settings import Settings
 from polar_stream.store import clock, schema
@@ -19,7 +19,7 @@ class Retention(msgspec.Struct):
     keep_authors: int = 365
     keep_evidence: int = 90
     keep_dead_letters: int = 30
-    keep_seen: int = 90
+    keep_seen: int | None = None  # None is as long as the post's author
 
 
 def retention(transaction: Transaction) -> Retention:
@@ -33,23 +33,24 @@ def set_retention(transaction: Transaction, settings: Settings) -> None:
     transaction.connection.execute(schema.store.update().values(retention=msgspec.json.encode(changed)))
 
 
-def expire_some(transaction: Transaction) -> Counter[str]:
-    """One bounded step. Returns what went, which is nothing once nothing is left to go."""
+def expire_some(transaction: Transaction) -> Counter[str] | None:
+    """One bounded step. Returns what went, or None once there is nothing left to do."""
     keep = retention(transaction)
     idle = transaction.authors.idle(_first_kept(keep.keep_authors), _AUTHORS)
+    # A receiver drops an alert whose id it has had, so one who returns must not count their episodes from 1 again.
+    alerted = [a for a in transaction.authors.find(idle).values() if any(t.episodes for t in a.tracks.values())]
+    transaction.tombstones.add({author.account: None for author in alerted}, erased=False)
     remove_authors(transaction, idle)
-    return +Counter(
+    key_days = keep.keep_authors if keep.keep_seen is None else keep.keep_seen
+    keys, renewed = transaction.records.expire(_first_kept(key_days), _ROWS, with_authors=keep.keep_seen is None)
+    expired = +Counter(
         authors=len(idle),
         excerpts=transaction.excerpts.expire(_first_kept(keep.keep_evidence), _AUTHORS),
-        dead_letters=_delete_old(transaction, schema.dead_letters.c.number, keep.keep_dead_letters),
-        post_keys=_delete_old(transaction, schema.seen.c.key, keep.keep_seen),
+        dead_letters=transaction.dead_letters.expire(_first_kept(keep.keep_dead_letters), _ROWS),
+        post_keys=keys,
     )
+    return expired if expired or renewed else None
 
 
 def _first_kept(days: int) -> int:
     return clock.today() - days if days else 0
-
-
-def _delete_old(transaction: Transaction, key: Column, days: int) -> int:
-    old = select(key).where(key.table.c.day < _first_kept(days)).order_by(key.table.c.day).limit(_ROWS)
-    return transaction.connection.execute(key.table.delete().where(key.in_(old))).rowcount

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from sqlalchemy import Connection, select
 
 from polar_stream.errors import PolarError
-from polar_stream.store import schema
+from polar_stream.store import format2, schema
 from polar_stream.store.secret import Secret
 
 # The step at index i turns format i + 1 into format i + 2. Each format keeps a sample store in tests/stores/.
-STEPS: list[Callable[[Connection, Secret], None]] = []
+STEPS: list[Callable[[Connection, Secret], None]] = [format2.upgrade]
 
 
 def current_format() -> int:

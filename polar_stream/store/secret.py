@@ -38,6 +38,10 @@ class Secret:
         return cls.parse(text, f"{path} is damaged, or has under {MIN_CHARACTERS} characters: restore it")
 
     @staticmethod
+    def new_text() -> str:
+        return secrets.token_hex(32)
+
+    @staticmethod
     def create(path: Path) -> None:
         """Write a new secret, unless there is one."""
         with FileLock(path.with_suffix(".lock"), mode=0o600):
@@ -45,13 +49,20 @@ class Secret:
                 partial = path.with_suffix(".partial")
                 partial.touch(0o600)
                 with partial.open("w") as file:
-                    print(secrets.token_hex(32), file=file, flush=True)
+                    print(Secret.new_text(), file=file, flush=True)
                     os.fsync(file.fileno())
                 partial.rename(path)
 
     def token(self, account: str) -> str:
         """Keyed, because a plain hash of a name is reversed by hashing a list of names."""
         return "au" + self._digest(b"author", account.encode(errors="backslashreplace"))[:10].hex()
+
+    def mask(self, token: str, key: int) -> bytes:
+        """A token in its few bytes, which differ for each record key: nobody can tell which keys are one author's."""
+        return self._masked(bytes.fromhex(token[2:]), key)
+
+    def unmask(self, masked: bytes, key: int) -> str:
+        return "au" + self._masked(masked, key).hex()
 
     def record_key(self, identity: bytes) -> int:
         return int.from_bytes(self._digest(b"record", identity)[:8], signed=True)
@@ -74,6 +85,10 @@ class Secret:
             return self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], None)
         except InvalidTag:
             raise PolarError("a row of the store is damaged, or was sealed with another secret: restore it") from None
+
+    def _masked(self, data: bytes, key: int) -> bytes:
+        pad = self._digest(b"mask", key.to_bytes(8, signed=True))[: len(data)]
+        return (int.from_bytes(data) ^ int.from_bytes(pad)).to_bytes(len(data))
 
     def _digest(self, purpose: bytes, data: bytes) -> bytes:
         return hmac.digest(self._key, purpose + b"\0" + data, "sha256")

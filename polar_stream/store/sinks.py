@@ -1,5 +1,6 @@
 """How far each sink is in the outbox. All workers share it, and take turns to deliver."""
 
+import time
 from collections.abc import Collection
 
 import msgspec
@@ -8,6 +9,7 @@ from sqlalchemy import Connection
 from polar_stream.store import clock
 from polar_stream.store.schema import outbox, sinks
 from polar_stream.store.sql import upsert
+from polar_stream.store.workers import has_died
 
 UNUSED_DAYS = 30  # after which the outbox no longer waits for a sink that no worker names
 
@@ -22,6 +24,10 @@ class Progress(msgspec.Struct):
     renewed: float = 0  # when the open alerts were last sent again
     renewing: int = 0  # the number of the alert that the present round of that has reached
     error: str | None = None  # of the last attempt
+
+    @property
+    def is_held(self) -> bool:
+        return self.held_until > time.time() and not has_died(self.holder)
 
 
 class Sinks:

@@ -41,7 +41,8 @@ class Unreachable(PolarError):
 class Store:
     """`setup` is None until `initialise` has run here. `settings` may give the secret and the timeouts."""
 
-    def __init__(self, state: Path | Database, settings: Settings | None = None) -> None:
+    def __init__(self, state: Path | Database, settings: Settings | None = None, temporary: bool = False) -> None:
+        """A `temporary` store never writes its secret down, so not even a power cut leaves it readable."""
         self.state, self.id = state, ""
         settings = settings or Settings()
         self._patience = settings.retry_seconds
@@ -49,12 +50,12 @@ class Store:
         if isinstance(state, Database):
             from polar_stream.store import postgres  # psycopg is slow to import
 
-            self.secret, self._secret_place = _secret(settings, None)
+            self.secret, self._secret_place = _secret(settings, None, temporary)
             self._backend = postgres.Postgres(state, settings.frozen_seconds)
         else:
             try:
                 state.mkdir(0o700, parents=True, exist_ok=True)
-                self.secret, self._secret_place = _secret(settings, state)
+                self.secret, self._secret_place = _secret(settings, state, temporary)
                 self._backend = Sqlite(state / DATABASE)
             except (OSError, DBAPIError) as error:
                 raise PolarError(f"cannot use {state} as the state folder: {getattr(error, 'orig', error)}") from error
@@ -178,7 +179,7 @@ class Store:
             raise kind(f"the store in {self.state} failed: {cause}. What it committed is kept.") from error
 
 
-def _secret(settings: Settings, folder: Path | None) -> tuple[Secret, str]:
+def _secret(settings: Settings, folder: Path | None, temporary: bool) -> tuple[Secret, str]:
     """The secret, and where it came from."""
     how = "`openssl rand -hex 32` makes one"
     if settings.secret:
@@ -186,6 +187,8 @@ def _secret(settings: Settings, folder: Path | None) -> tuple[Secret, str]:
         return Secret.parse(settings.secret.get_secret_value(), problem), "the setting `secret`"
     if settings.secret_file:
         return Secret.load(settings.secret_file), str(settings.secret_file)
+    if temporary:
+        return Secret(Secret.new_text().encode()), "the temporary secret"
     if folder is None:
         raise PolarError(
             "a store in PostgreSQL needs a secret, the same for every worker: set POLAR_STREAM_SECRET or "

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 import msgspec
 from sqlalchemy import Connection
 
-from polar_stream.feeds.post import Post
 from polar_stream.store.schema import forgotten
 from polar_stream.store.secret import Secret
 from polar_stream.store.sql import among, upsert
@@ -13,15 +12,17 @@ from polar_stream.store.sql import among, upsert
 
 class Tombstone(msgspec.Struct, array_like=True):
     until: float | None = None  # posts up to this time stay out
-    lives: int = 0  # how often the account was forgotten
+    lives: int = 0  # how often the account was removed
+    erased: bool = True  # False if it has only expired
 
 
 class Forgotten(dict[str, Tombstone]):
     """By account id."""
 
-    def cover(self, post: Post) -> bool:
-        until = self[post.author].until if post.author in self else None
-        return until is not None and post.time is not None and post.time <= until
+    def cover(self, account: str, time: float | None) -> bool:
+        """Whether to keep out what the account wrote then. Nothing shows that a post without a time is a later one."""
+        stone = self.get(account)
+        return stone is not None and stone.erased and (time is None or time <= (stone.until or 0))
 
     def lives(self, account: str) -> int:
         return self[account].lives if account in self else 0
@@ -37,11 +38,11 @@ class Tombstones:
         rows = self._connection.execute(forgotten.select().where(among(self._connection, forgotten.c.key, keys)))
         return Forgotten((keys[row.key], self._secret.unseal_value(row.sealed, Tombstone)) for row in rows)
 
-    def add(self, until: Mapping[str, float | None]) -> None:
+    def add(self, until: Mapping[str, float | None], erased: bool = True) -> None:
         earlier, rows = self.find(until), []
         for account, time in until.items():
-            old = earlier.get(account, Tombstone())
-            new = Tombstone(max(filter(None, (old.until, time)), default=None), old.lives + 1)
+            old = earlier.get(account, Tombstone(erased=False))
+            new = Tombstone(max(filter(None, (old.until, time)), default=None), old.lives + 1, old.erased or erased)
             rows.append({"key": self._key(account), "sealed": self._secret.seal_value(new)})
         upsert(self._connection, forgotten, rows)
 

@@ -29,11 +29,11 @@ class Transaction:
         self.connection = connection
         self.secret = secret
         self.counts = Counts(connection)
-        self.records = Records(connection)
+        self.records = Records(connection, secret)
         self.positions = Positions(connection)
-        self.dead_letters = DeadLetters(connection, secret, self.records)
         self.authors = Authors(connection, secret, self.counts)
         self.tombstones = Tombstones(connection, secret)
+        self.dead_letters = DeadLetters(connection, secret, self.records, self.tombstones)
         self.communities = Communities(connection, secret)
         self.axes = Axes(connection, decoded)
         self.alerts = Alerts(connection, secret, self.counts)

@@ -28,7 +28,7 @@ class Upkeep:
         """A bounded piece of the round, if one is due. Returns whether the round goes on."""
         if time.monotonic() < self._due:
             return False
-        if expired := self._store.patiently(self._sweep):
+        if (expired := self._store.patiently(self._sweep)) is not None:
             self._expired += expired
             return True
         if self._expired:
@@ -45,7 +45,7 @@ class Upkeep:
             transaction.workers.leave()
         self._store.scrub()
 
-    def _sweep(self, transaction: Transaction) -> Counter[str]:
+    def _sweep(self, transaction: Transaction) -> Counter[str] | None:
         transaction.workers.report()
         transaction.sinks.join(self._sinks)
         transaction.sinks.drop_unused()

@@ -173,3 +173,13 @@ def test_what_one_run_left_out_or_misread_is_new_to_the_next(tmp_path):
     assert "dead letter" in cli(*watch, "--field", "author=who", "--field", "time=who", code=1).err
     assert "1 scored, 1 skipped (other_community 1)" in cli(*watch, "--field", "author=who", "--community", "town").err
     assert "1 scored, 1 skipped (already_seen 1)" in cli(*watch, "--field", "author=who").err
+
+
+@pytest.mark.parametrize("impossible", [0, -5, "1970-01-01", 9_999_999_999, "2999-01-01T00:00:00Z"])
+@pytest.mark.parametrize("flags", [{}, {"since": "2020-01-01"}, {"until": "2100-01-01"}])
+def test_a_time_that_cannot_be_true_is_read_as_none_is(impossible, flags):
+    def found(time):
+        records = read([plain(3), plain(2), plain(7, time=time), plain(8, time=time), plain(9)], **flags)
+        return [(post.text, post.time) for post in posts(records)], outcomes(records)
+
+    assert found(impossible) == found(None)

@@ -255,3 +255,18 @@ def test_a_mapped_path_that_no_record_has_is_pointed_out(tmp_path, caplog):
 def test_bad_settings_are_refused(settings, message):
     with pytest.raises(PolarError, match=message):
         Settings(**settings)
+
+
+@pytest.mark.parametrize(
+    ("key", "created", "time"),
+    [
+        ("3jui7kd54zh2y", "2999-01-01T00:00:00Z", 1682739741),
+        ("no-time-in-it", "2020-01-01T00:00:00Z", 1577836800),
+        ("3ke6kg3wk2222", "2020-01-01T00:00:00Z", START),  # a new post that claims to be old
+    ],
+)
+def test_a_post_that_jetstream_sends_again_after_a_sync_keeps_its_own_time(key, created, time):
+    event = bluesky_v2(1, createdAt=created)
+    event["payload"]["rkey"] = key
+    (post,) = posts(read([event]))
+    assert int(post.time) == time

@@ -68,3 +68,15 @@ def test_a_store_that_cannot_be_read_shows_as_down(monitor):
     with monitor.store.write() as transaction:
         transaction.connection.exec_driver_sql("DROP TABLE positions")
     assert (value(monitor, "store_up"), value(monitor, "authors"), value(monitor, "healthy")) == (0, None, 1)
+
+
+def test_no_metric_keeps_the_label_of_a_removed_axis(monitor):
+    def labelled():
+        samples = [sample for family in monitor.metrics.registry.collect() for sample in family.samples]
+        return {sample.name for sample in samples if sample.labels.get("axis") == "repetition"}
+
+    monitor.watch(spam("ada"))
+    assert {"polar_stream_alerts_total", "polar_stream_hits_total"} <= labelled()
+    with monitor.store.write() as transaction:
+        transaction.remove_axis("repetition")
+    assert not labelled()

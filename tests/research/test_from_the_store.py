@@ -150,3 +150,15 @@ def test_help_loads_no_library_and_the_daemon_loads_no_research_one():
         "print(*{'torch', 'matplotlib', 'fasttext'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+def test_an_export_leaves_no_older_table_and_spares_the_users_own_files(tmp_path):
+    state, out = ["--state", tmp_path / "state"], tmp_path / "out"
+    posts = write_posts(tmp_path / "posts.jsonl", posts_of("tea", 0, 2) + posts_of("coffee", 1, 2))
+    cli("watch", posts, *state, "--profile", "fast", "--metrics", "off")
+    cli("export", out, *state, "--reveal")
+    (out / "scores.csv").write_text("mine\n")
+    cli("forget", "member-of-tea", *state)
+    cli("export", out, *state, "--format", "csv", "--table", "months", "--reveal")
+    (author,) = pq.read_table(out / "vectors.parquet")["author"].to_pylist()
+    assert author.startswith("au") and (out / "scores.csv").read_text() == "mine\n"

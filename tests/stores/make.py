@@ -1,27 +1,94 @@
-"""Writes the sample store of the present format. Run it once for each new format, and keep the older samples."""
+"""Writes the sample stores of a released format: `python -m tests.stores.make COMMAND ARCHIVE`.
 
+COMMAND is that release's `polar-stream`. The archive holds the stores, the made-up files that they were made from,
+and what that release printed of them. Never write an archive again: it stands for what users have.
+"""
+
+import csv
+import json
+import os
+import random
+import shutil
 import sqlite3
-from contextlib import closing, suppress
+import subprocess
+import sys
+import tarfile
+from contextlib import chdir, closing
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from polar_stream import Monitor, Settings
-from polar_stream.store.erasure import forget_named
-from polar_stream.store.migrations import current_format
-from tests.workers.support import LIGHT, chatter, spam
+from polar_stream.demo.feed import BOT, demo_posts, sentences
+from tests.support import write_posts
+from tests.workers.postgres import Cluster, free_port
+from tests.workers.support import chatter, spam, without
 
-folder = Path(__file__).with_name(f"format{current_format()}")
-assert not folder.exists()
-posts = [{**post, "community": "town"} for post in chatter("ada", 12)]
-posts += [*spam("bot"), *spam("suspect", 5), *chatter("gone", 2), {"author": "bo"}]
-with Monitor(Settings(state=folder, keep_authors=0, keep_evidence=0, keep_dead_letters=0, **LIGHT)) as monitor:
-    with suppress(ZeroDivisionError):  # so that the alert stays in the outbox
-        monitor.watch(posts, on_alert=lambda alert: 1 / 0)
-    with monitor.store.write() as transaction:
-        forget_named(transaction, ["gone"])
-        progress = transaction.sinks.all()["on_alert"]
-        progress.holder = ""  # this host's name
-        transaction.sinks.save("on_alert", progress)
-with closing(sqlite3.connect(folder / "store.db")) as database:
-    database.executescript("PRAGMA journal_mode=DELETE; PRAGMA page_size=1024; VACUUM")  # to keep the file small
-for lock in folder.glob("*.lock"):
-    lock.unlink()
+COMMAND, ARCHIVE = (Path(name).absolute() for name in sys.argv[1:])
+# So that the samples do not expire as the years pass.
+KEPT = {f"POLAR_STREAM_KEEP_{name}": "0" for name in ("AUTHORS", "EVIDENCE", "DEAD_LETTERS")}
+
+
+def run(*arguments, code=0):
+    settings = KEPT | {"POLAR_STREAM_METRICS": "off", "POLAR_STREAM_RETRY_SECONDS": "1"}
+    result = subprocess.run([COMMAND, *arguments], env=os.environ | settings, capture_output=True, text=True)
+    assert result.returncode == code, result.stderr
+    return result.stdout
+
+
+def write_sources():
+    rng = random.Random(0)
+    posts = [post | {"community": "town"} for post in demo_posts()]
+    posts += [*spam("watches"), *spam("clocks"), *spam("suspect", 5), *chatter("gone", 3)]
+    posts += without(chatter("timed", 4), "id") + without(chatter("bare", 4), "id", "time")
+    posts += without(chatter("gone_untimed", 4), "id", "time")
+    odd = ["RT @ada: the bus is late", "https://example.org/bus", '"The bus is late again"', "🚌🚌"]
+    odd += ["El autobús ha vuelto a llegar tarde esta mañana y nadie nos ha avisado"]
+    posts += [{"author": "odd", "text": text} for text in odd] + [{"author": "odd", "text": "No clock", "time": 0}]
+    write_posts(Path("posts.jsonl"), [*posts, {"author": "bo"}, {"author": "gone", "text": 5}])
+    with Path("posts.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("author", "text"), *(("sheet", line) for line in sentences("ordinary")[:5])])
+    history = [(f"local_{n}", text) for n in range(40) for text in rng.sample(sentences("ordinary"), 30)]
+    write_posts(Path("history.jsonl"), [{"author": author, "text": text} for author, text in history])
+    Path("examples.txt").write_text("\n".join(sentences("bot")))
+
+
+def fill(name, state, profile, calibrated=False):
+    store, made = ["--state", state], ["--profile", profile]
+    run("axis", "fit", "taught", "history.jsonl", "--examples", "examples.txt", "--out", f"{name}.axis.json", *made)
+    if calibrated:
+        run("calibrate", "history.jsonl", *store, *made)
+    run("watch", "posts.csv", *store, *made)
+    run("axis", "add", f"{name}.axis.json", *store)
+    run("watch", "posts.jsonl", *store, "--alerts", f"http://127.0.0.1:{free_port()}/#name=hook", code=1)
+    for author, verdict in (("clocks", "dismiss"), (BOT, "confirm")):
+        run(verdict, json.loads(run("alerts", "--author", author, *store).splitlines()[0])["id"], *store)
+    run("forget", "gone", "gone_untimed", *store)
+    run("axis", "set", "sentiment", "--alerts", "--floor", "0.3", *store)
+    if name == "fast":
+        run("axis", "set", "llm_voice", "--no-alerts", *store)
+        run("axis", "set", "hate", "--floor", "0.2", *store)
+        run("axis", "remove", "toxicity", *store)
+    for command in ("scores", "alerts", "dead-letters"):
+        Path(f"{name}.{command}").write_text(run(command, "--reveal", *store).replace(str(Path.cwd()), "."))
+    Path(f"{name}.axes").write_text(run("axis", "list", *store))
+
+
+def main():
+    write_sources()
+    for name, profile in (("full", "full"), ("fast", "fast"), ("calibrated", "full")):
+        fill(name, name, profile, calibrated=name == "calibrated")
+        with closing(sqlite3.connect(f"{name}/store.db")) as database:  # the holder is this host's name
+            no_holder = "CAST(json_set(CAST(progress AS TEXT), '$.holder', '') AS BLOB)"
+            database.executescript(f"UPDATE sinks SET progress = {no_holder}; PRAGMA journal_mode=DELETE; VACUUM")
+    with closing(Cluster()) as cluster:
+        os.environ["POLAR_STREAM_SECRET_FILE"] = shutil.copy("fast/secret", "postgres.secret")
+        fill("postgres", url := cluster.new_database(), "fast")
+        no_holder = "convert_to(jsonb_set(convert_from(progress, 'UTF8')::jsonb, '{holder}', '\"\"')::text, 'UTF8')"
+        cluster.restore(url, f"UPDATE sinks SET progress = {no_holder}".encode())
+        Path("postgres.sql").write_bytes(cluster.dump(url))
+    with tarfile.open(ARCHIVE, "x:xz", preset=9) as archive:
+        for path in sorted(path for path in Path().rglob("*") if path.is_file() and path.suffix != ".lock"):
+            archive.add(path)
+
+
+with TemporaryDirectory() as folder, chdir(folder):
+    main()

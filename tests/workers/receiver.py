@@ -9,7 +9,7 @@ class Receiver:
     """Answers with `status`, once `answering` is set. It keeps only what it accepted."""
 
     def __init__(self):
-        self.status, self.requests, self.refused = 200, [], 0
+        self.status, self.requests, self.refused, self.arrived = 200, [], 0, 0
         self.answering = Event()
         self.answering.set()
         receiver = self
@@ -17,6 +17,7 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers["content-length"]))
+                receiver.arrived += 1
                 receiver.answering.wait()
                 if (status := receiver.status) == 200:
                     receiver.requests.append((self.headers, body))

@@ -222,3 +222,11 @@ def test_a_wrong_sink_is_refused_without_repeating_it(sinks, message):
     with pytest.raises(PolarError, match=message) as refusal:
         open_sinks(Settings(alerts=sinks))
     assert "hunter2" not in str(refusal.value)
+
+
+def test_alerts_that_nobody_was_given_wait_for_the_next_sink(folder):
+    taken = []
+    watch(folder, [], on_alert=taken.append)
+    watch(folder, spam("ada"))
+    watch(folder, [], on_alert=taken.append)
+    assert [alert["status"] for alert in taken] == ["firing"]

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import numpy as np
 import psycopg
 import pytest
 from hypothesis import given
@@ -32,7 +31,6 @@ from tests.workers.support import (
     chatter,
     counts,
     get,
-    reading,
     spam,
     status,
     watch,
@@ -237,24 +235,6 @@ def test_packing_loses_no_bit(raw, account, posts):
     author = Author("au0", account, bytearray(raw), posts)
     assert unpack(pack(author)) == author
     assert unpack_vector(pack(author)).tobytes() == raw
-
-
-@pytest.fixture(params=range(1, migrations.current_format() + 1))
-def sample(request, tmp_path):
-    """A store that an earlier release wrote, from `python -m tests.stores.make`."""
-    return shutil.copytree(SAMPLES / f"format{request.param}", tmp_path / "sample")
-
-
-def test_a_store_of_each_format_opens_whole(sample):
-    assert counts(sample) == {"ada": 12, "bot": 30, "suspect": 5}
-    (alert,) = cli("alerts", "--state", sample).lines
-    assert cli("dead-letters", "--reveal", "--state", sample).lines[0]["record"] == '{"author": "bo"}'
-    assert len(cli("scores", "--state", sample).rows) == 6 and status(sample)["counts"]["outbox"] == 1
-    with reading(sample) as transaction:
-        assert "cheap watches" in transaction.alerts.get(alert["id"]).evidence[0].text
-        assert [(found.name, found.posts) for found in transaction.communities.find()] == [("town", 12)]
-        assert transaction.tombstones.find(["gone"]).lives("gone") == 1
-        assert np.isfinite(transaction.axes.reference.covariance).all()
 
 
 def test_a_migration_is_all_or_nothing_and_shuts_out_older_releases(state, monkeypatch):

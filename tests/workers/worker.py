@@ -26,7 +26,7 @@ from polar_stream.store.store import Store
 STEPS = {
     "encoded": (Prepared, "__init__", lambda _, batch, *__: batch.records),
     "advanced": (Positions, "advance", lambda *_: True),
-    "claimed": (Records, "claim", lambda _, keys: keys),
+    "claimed": (Records, "claim", lambda _, keys, *__, **___: keys),
     "tested": (monitor, "learn", lambda posts, *_: posts),
     "written": (Counts, "flush", lambda counts: counts._added["posts"]),
     "committed": (Store, "patiently", lambda _, work, **__: isinstance(work, functools.partial)),

@@ -1,11 +1,18 @@
 """Events of Bluesky's Jetstream: v1, and v2, which has the same fields side by side under `payload`."""
 
+import re
+from contextlib import suppress
+
 from polar_stream.feeds.paths import Fields, dig, first, joined, required
 from polar_stream.feeds.records import ACCOUNT
+from polar_stream.feeds.times import is_plausible, parse_time
 
 POSTS = "app.bsky.feed.post"
 _REPOSTS = "app.bsky.feed.repost"
 _LINK = "app.bsky.richtext.facet#link"
+_TID = re.compile(r"[2-7a-j][2-7a-z]{12}")  # a record key that counts microseconds, then a clock's number in 10 bits
+_BASE_32 = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
+_LATE_SECONDS = 300  # longer than a new post takes to reach the server
 
 
 def recognises(record: Fields) -> bool:
@@ -34,7 +41,21 @@ def to_plain(record: Fields) -> Fields | str:
     post = {"author": did, "id": f"at://{did}/{POSTS}/{key}", "time": time}
     if operation == "delete":
         return post | {"deleted": True}
+    if "time_us" not in event:
+        post["time"] = _written(time, str(key), dig(commit, "record.createdAt"))
     return post | {"text": _text(required(commit, "record")), "url": f"https://bsky.app/profile/{did}/post/{key}"}
+
+
+def _written(witnessed: object, key: str, created: object) -> object:
+    """After a `#sync`, v2 sends all of an account's old posts again with the time of that moment."""
+    with suppress(ValueError):
+        now = parse_time(witnessed)
+        made = (int(key.translate(_BASE_32), 32) >> 10) / 1e6 if _TID.fullmatch(key) else 0
+        if not is_plausible(made):
+            made = parse_time(created)
+        if made < now - _LATE_SECONDS:
+            return made
+    return witnessed
 
 
 def _text(record: object) -> str:

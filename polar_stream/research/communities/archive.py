@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from json import dumps
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from time import gmtime
 from typing import NamedTuple
 
@@ -23,6 +22,7 @@ from polar_stream.errors import PolarError
 from polar_stream.feeds.post import Post
 from polar_stream.outputs.private import make_folder
 from polar_stream.research.communities.views import Matrix, View
+from polar_stream.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ class Batch(NamedTuple):
 def open_archive(folder: Path | None) -> Iterator[Archive]:
     """Without a folder it is temporary."""
     with ExitStack() as stack:
-        folder = folder or Path(stack.enter_context(TemporaryDirectory(prefix="polar-stream-")))
+        folder = folder or stack.enter_context(scratch_folder())
         make_folder(folder)
         try:
             stack.enter_context(FileLock(folder / "lock", timeout=0, mode=0o600))
