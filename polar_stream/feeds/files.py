@@ -10,11 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds import folders, json_values
+from polar_stream.feeds import folders, json_values, parquet
+from polar_stream.feeds.allowance import Allowance, OverLimit
 from polar_stream.feeds.follow import Following, Tail
 from polar_stream.feeds.platforms import polar
 from polar_stream.feeds.post import Unreadable
-from polar_stream.feeds.reader import Entry, Reader
+from polar_stream.feeds.reader import Entry, Reader, within
 from polar_stream.feeds.reading import FIELDS
 from polar_stream.feeds.records import Draft
 from polar_stream.feeds.streams import BLOCK, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 MAX_BAD_START = 1000  # records; a source that begins with so many unreadable ones is no feed
 _LOOKS_LIKE_JSON = re.compile(rb'\A\s*(?:\{|\[\s*(?:[\[{\]]|\Z)|:|event:)|^\s*\{\s*"|\A[^,;\t|]*\Z', re.MULTILINE)
+_UNPACK = ". If it does hold posts, unpack it first, or save it as plain JSON Lines"
 _NOT_TEXT = {
     (b"\xff\xfe", b"\xfe\xff"): "it is UTF-16; save it as UTF-8",
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "it is a workbook or a zip archive; save it as CSV, or unpack it",
@@ -104,16 +106,18 @@ class _File:
         try:
             with open_raw(self._name) as file:
                 if not is_pipe(self._name) and os.pread(file.fileno(), len(PARQUET), 0) == PARQUET:
-                    yield from self._parquet(file)
+                    allowance = Allowance(lambda: os.fstat(file.fileno()).st_size)
+                    yield from within(allowance, self._parquet(file, allowance))
                     on_read(os.fstat(file.fileno()).st_size)
                 else:
                     meter = Meter(Tail(file, following).read if following else file.read, on_read)
-                    yield from self._text(unpacked(meter))
+                    yield from within(Allowance(lambda: meter.count), self._text(unpacked(meter)))
         except (OSError, EOFError) as error:
             byte = f", near byte {meter.count:,}" if meter else ""
             where = f"after {self._unit} {self._reached}{byte}"
+            way_out = _UNPACK if isinstance(error, OverLimit) else ""
             raise PolarError(
-                f"cannot read {self._name} {where}: {getattr(error, 'strerror', None) or error}"
+                f"cannot read {self._name} {where}: {getattr(error, 'strerror', None) or error}{way_out}"
             ) from error
 
     def _origin(self, raw: bytes) -> bytes:
@@ -168,10 +172,11 @@ class _File:
             else:
                 yield from reader.from_value(row.cells, place, origin)
 
-    def _parquet(self, file: io.FileIO) -> Iterator[Entry]:
-        from polar_stream.feeds.parquet import rows  # pyarrow is slow to import
-
+    def _parquet(self, file: io.FileIO, allowance: Allowance) -> Iterator[Entry]:
         self._unit = "row"
-        for self._reached, row in enumerate(rows(file), 1):
-            origin = self._origin(repr(row).encode())
-            yield from self._reader.from_value(row, f"{self._name} row {self._reached}", origin)
+        for self._reached, row in enumerate(parquet.rows(file, allowance), 1):
+            place, origin = f"{self._name} row {self._reached}", self._origin(repr(row).encode())
+            if isinstance(row, Unreadable):
+                yield Entry(row, b"", place, origin)
+            else:
+                yield from self._reader.from_value(row, place, origin)

@@ -1,19 +1,23 @@
 """From one JSON value or table row, of whatever format, to drafts. Every source goes through here."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import msgspec
 
+from polar_stream.feeds.allowance import RECORDS, TEXT, UNREADABLE, UNREADABLE_BYTES, Allowance
 from polar_stream.feeds.json_values import decode
 from polar_stream.feeds.paths import FieldMapping, Fields
 from polar_stream.feeds.platforms import PLATFORMS, Platform, polar
 from polar_stream.feeds.post import MAX_RECORD_BYTES, Record, Unreadable
 from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.records import Draft, plain_names, to_draft
+
+MAX_PAGE_RECORDS = 100_000
+MAX_PAGE_UNREADABLE = 1000  # where they are also most of its records
 
 # Where APIs and exports keep their lists of posts.
 _ENVELOPES = ("data", "children", "statuses", "posts", "tweets", "messages", "items", "results", "records")
@@ -58,7 +62,9 @@ class Reader:
         """One entry, or one for each post of a page. `raw` is the value's JSON, if it came as such."""
         platform = self._platform(value) if isinstance(value, dict) else None
         if depth < _MAX_ENVELOPES and (parts := self._parts(value, platform, place, origin, depth)) is not None:
-            return list(parts) or [Entry(Draft("notice"), b"", place, origin)]
+            if isinstance(page := _page(parts), Unreadable):
+                return [Entry(page, raw[: MAX_RECORD_BYTES + 1] or _as_json(value), place, origin)]
+            return page or [Entry(Draft("notice"), b"", place, origin)]
         if len(raw) > MAX_RECORD_BYTES:
             return [Entry(_TOO_LARGE, raw[: MAX_RECORD_BYTES + 1], place, origin)]
         return [self.entry(value, platform.to_plain if platform else None, place, origin, raw)]
@@ -133,6 +139,34 @@ class Reader:
         with suppress(ValueError):
             return self.recognises(record)
         return True  # of the mapped format, and broken
+
+
+def within(allowance: Allowance, entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Raises OverLimit in place of the first entry that the allowance does not cover."""
+    for entry in entries:
+        allowance.spend(RECORDS, 1)
+        if isinstance(entry.content, Unreadable):
+            allowance.spend(UNREADABLE, 1)
+            allowance.spend(UNREADABLE_BYTES, len(entry.raw))
+        else:
+            allowance.spend(TEXT, len(entry.content.text))
+        yield entry
+
+
+def _page(parts: Iterable[Entry]) -> list[Entry] | Unreadable:
+    """All its entries are held at once, and each takes a hundred times the bytes of the shortest value."""
+    entries: list[Entry] = []
+    unreadable = 0
+    for entry in parts:
+        entries.append(entry)
+        if len(entries) > MAX_PAGE_RECORDS:
+            return Unreadable(f"the page is over the limit of {MAX_PAGE_RECORDS:,} records; write them one a line")
+        if isinstance(fault := entry.content, Unreadable):
+            unreadable += 1
+            if unreadable > max(MAX_PAGE_UNREADABLE, len(entries) / 2):
+                limit = f"the page is over the limit of {MAX_PAGE_UNREADABLE:,} unreadable records"
+                return Unreadable(f"{limit} (the last: {fault.reason})", fault.fields)
+    return entries
 
 
 def _inside(record: Fields) -> list[object] | None:

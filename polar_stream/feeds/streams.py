@@ -14,10 +14,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from polar_stream.feeds.allowance import BYTES, Allowance
+
 STDIN = "-"
 BLOCK = 1 << 16
-MAX_EXPANSION = 200  # posts pack about tenfold
-FREE_BYTES = 256_000_000  # any archive may unpack to this much
 
 # By their first bytes. These readers notice a file that is cut short, and first give all that came before the cut.
 _ARCHIVES: dict[bytes, Callable[[io.BufferedReader], Any]] = {
@@ -77,18 +77,14 @@ def unpacked(packed: Meter) -> io.BufferedReader:
     if archive is None:
         return stream
 
+    allowance = Allowance(lambda: packed.count)
+
     def read(size: int) -> bytes:
         try:
-            return archive.read1(size)
+            data = archive.read1(size)
         except (zlib.error, lzma.LZMAError, zstd.ZstdError, MemoryError) as error:
             raise EOFError(str(error) or "unpacking it needs more memory than there is") from error
+        allowance.spend_on_text(data)
+        return data
 
-    meter: Meter = Meter(read, lambda _: check_expansion(packed.count, meter.count))
-    return io.BufferedReader(meter, BLOCK)
-
-
-def check_expansion(packed: int, size: int) -> None:
-    if size > FREE_BYTES + MAX_EXPANSION * packed:
-        raise EOFError(
-            f"it unpacks to over the limit of {MAX_EXPANSION} times its size. If it does hold posts, unpack it first"
-        )
+    return io.BufferedReader(Meter(read, partial(allowance.spend, BYTES)), BLOCK)

@@ -15,7 +15,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds import json_values, streams
+from polar_stream.feeds import json_values
+from polar_stream.feeds.allowance import BYTES
 from polar_stream.feeds.post import MAX_PAGE_BYTES, MAX_RECORD_BYTES
 from polar_stream.feeds.streams import zstd
 from polar_stream.history.labels import read_labels
@@ -232,7 +233,7 @@ def test_a_long_file_in_the_wrong_format_is_refused_early(tmp_path):
 @pytest.mark.parametrize(("start", "fill"), [(b"", b"a"), (b"", b"\n"), (b'[{"text": "', b"a")])
 def test_a_bomb_is_refused_under_a_memory_cap(tmp_path, start, fill):
     data = zstd.compress(start) + zstd.compress(fill * 2**24) * 1000
-    assert streams.FREE_BYTES + streams.MAX_EXPANSION * len(data) < 1000 * 2**24
+    assert BYTES.free + BYTES.per_byte * len(data) < 1000 * 2**24
     script = (
         "import resource, sys; from tests.feeds.support import read_until_failure;"
         "resource.setrlimit(resource.RLIMIT_DATA, (200_000_000,) * 2); print(read_until_failure(sys.argv[1])[1])"
