@@ -14,6 +14,6 @@ ENV PYTHONUNBUFFERED=1
 USER 10001
 WORKDIR /data
 EXPOSE 9464
-HEALTHCHECK --start-period=60s --interval=30s --timeout=10s CMD ["python", "-m", "polar_stream.outputs.probe"]
+HEALTHCHECK --start-period=60s --interval=30s --timeout=10s CMD ["python", "-m", "polar_stream.outputs.telemetry.probe"]
 ENTRYPOINT ["polar-stream"]
 CMD ["--help"]

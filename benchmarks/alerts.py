@@ -13,8 +13,8 @@ from models.voice import unseen_agents
 from polar_stream.axes.axis import Axis
 from polar_stream.embedding.encoder import Encoded
 from polar_stream.history.backtest import posts_to_alert
-from polar_stream.history.table import Table
-from polar_stream.opening import Scoring
+from polar_stream.history.table import ScoreTable
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats.fdr import ALPHA
 
 CROWD = 200_000
@@ -37,14 +37,16 @@ CHANGES = {
 }
 
 
-def table_of(sample: Sample, axes: list[Axis], data: Data, scoring: Scoring) -> Table:
+def table_of(sample: Sample, axes: list[Axis], data: Data, loaded: ModelsAndAxes) -> ScoreTable:
     """In time order, or as given where there are no times. Authors are numbered as they first appear."""
     sample = sample.take(np.argsort([row.post.time or 0 for row in sample.rows], kind="stable"))
     batch = [row.post for row in sample.rows], Encoded(sample.texts, sample.features, [])
-    return Table.of([batch], axes, scoring.reference, data.encoder)
+    return ScoreTable.of([batch], axes, loaded.reference, data.encoder)
 
 
-def planted(table: Table, pool: Table, change: Change, chosen: np.ndarray, seed: int) -> tuple[Table, dict[int, int]]:
+def planted(
+    table: ScoreTable, pool: ScoreTable, change: Change, chosen: np.ndarray, seed: int
+) -> tuple[ScoreTable, dict[int, int]]:
     """Also returns how many posts each chosen author wrote before the change."""
     rng, scores, repeated, onsets = np.random.default_rng(seed), table.scores.copy(), table.repeated.copy(), {}
     for author in chosen.tolist():
@@ -56,7 +58,7 @@ def planted(table: Table, pool: Table, change: Change, chosen: np.ndarray, seed:
     return replace(table, scores=scores, repeated=repeated), onsets
 
 
-def in_a_crowd(table: Table) -> Table:
+def in_a_crowd(table: ScoreTable) -> ScoreTable:
     """Among simulated quiet authors, each a run of a real author's posts, three long on average."""
     rng, real = np.random.default_rng(0), table.authors.max() + 1
     lengths = rng.geometric(1 / 3, CROWD - real)
@@ -68,10 +70,12 @@ def in_a_crowd(table: Table) -> Table:
     places = np.concatenate([np.linspace(0, 1, len(table.authors)), rng.random(len(lengths))[authors]])
     order = np.argsort(places, kind="stable")
     everyone = np.concatenate([table.authors, real + authors])[order]
-    return Table(everyone, *(column[rows[order]] for column in (table.times, table.repeated, table.scores)))
+    return ScoreTable(everyone, *(column[rows[order]] for column in (table.times, table.repeated, table.scores)))
 
 
-def trials(table: Table, real: int, pools: dict[str, Table], axes: list[Axis], draws: int) -> Iterator[list[object]]:
+def trials(
+    table: ScoreTable, real: int, pools: dict[str, ScoreTable], axes: list[Axis], draws: int
+) -> Iterator[list[object]]:
     """Each draw plants the change in a tenth of the first `real` authors."""
     posts = np.bincount(table.authors)[:real]
     for name, change in CHANGES.items():
@@ -87,20 +91,20 @@ def trials(table: Table, real: int, pools: dict[str, Table], axes: list[Axis], d
         yield [name, tried, f"{len(delays) / tried:.1%}", f"{np.median(delays):.0f}", f"{np.mean(right):.0%}"]
 
 
-def alerted(name: str, table: Table, axes: list[Axis]) -> list[object]:
+def alerted(name: str, table: ScoreTable, axes: list[Axis]) -> list[object]:
     alerts, authors = table.replay(axes, ALPHA), np.arange(table.authors.max() + 1)
     by_axis = [len({alert.account for alert in alerts if alert.axis == axis.name}) for axis in axes]
     return [name, len(authors), *by_axis, share(np.isin(authors, [int(alert.account) for alert in alerts]))]
 
 
 @on_data
-def main(data: Data, scoring: Scoring) -> None:
+def main(data: Data, loaded: ModelsAndAxes) -> None:
     """False alerts, recall, delay and kind, with every alerting axis on."""
-    axes = [axis for axis in scoring.axes if axis.alerts]
+    axes = [axis for axis in loaded.axes if axis.alerts]
     hatecheck = data.sample("hatecheck")
     identity = hatecheck.where(row.fields["functionality"].startswith("ident_") for row in hatecheck.rows)
     table, statements, hate, agents = (
-        table_of(sample, axes, data, scoring)
+        table_of(sample, axes, data, loaded)
         for sample in (data.timelines(TEST), identity, unseen_hate(data), unseen_agents(data))
     )
     crowd, one = in_a_crowd(table), replace(statements, authors=statements.authors * 0)

@@ -11,7 +11,7 @@ from models.data import TEST, Data, Sample
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.fitting import Labelled, fit_axis
 from polar_stream.embedding.mlm import PRIOR_POSTS
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats.fdr import ALPHA
 
 BOT_AXES = ("llm_voice", "repetition", "scam", "promo", "newswire")
@@ -22,8 +22,8 @@ DRAWS = 30
 class Accounts:
     """Numbered as the table numbers them."""
 
-    def __init__(self, data: Data, scoring: Scoring, sample: Sample, labels: dict[str, str]) -> None:
-        self._data, self._scoring = data, scoring
+    def __init__(self, data: Data, loaded: ModelsAndAxes, sample: Sample, labels: dict[str, str]) -> None:
+        self._data, self._loaded = data, loaded
         self.sample = sample.take(np.argsort(sample.authors, kind="stable"))
         names, first, self.author, self.posts = np.unique(
             self.sample.authors, return_index=True, return_inverse=True, return_counts=True
@@ -33,7 +33,7 @@ class Accounts:
 
     def judged(self, axis: Axis) -> tuple[np.ndarray, np.ndarray]:
         """Each account's shrunk mean score, and whether it gets an alert."""
-        table = table_of(self.sample, [axis], self._data, self._scoring)
+        table = table_of(self.sample, [axis], self._data, self._loaded)
         alerts = [int(alert.account) for alert in table.replay([axis], ALPHA)]
         scores = np.bincount(table.authors, table.scores[:, 0] - axis.centre) / (self.posts + PRIOR_POSTS)
         return scores, np.isin(np.arange(len(self.posts)), alerts)
@@ -41,7 +41,7 @@ class Accounts:
     def fitted(self, known: np.ndarray) -> Axis:
         rows = np.isin(self.author, known)
         vectors, bot = self.sample.features[rows, : self._data.encoder.width], self.bot[self.author[rows]]
-        return fit_axis("bots", Labelled(vectors, self.author[rows], bot, True, ~bot), self._scoring.reference).axis
+        return fit_axis("bots", Labelled(vectors, self.author[rows], bot, True, ~bot), self._loaded.reference).axis
 
 
 def built_in(accounts: Accounts, axes: list[Axis]) -> Iterator[list[str]]:
@@ -77,11 +77,11 @@ def from_twenty(accounts: Accounts) -> None:
 
 
 @on_data
-def main(data: Data, scoring: Scoring) -> None:
+def main(data: Data, loaded: ModelsAndAxes) -> None:
     """Account AUROC and alerts on botornot_en. Nothing built in was fitted on it; its test part steered no choice."""
-    accounts = Accounts(data, scoring, data.sample("botornot_en"), data.labels("botornot_en"))
+    accounts = Accounts(data, loaded, data.sample("botornot_en"), data.labels("botornot_en"))
     header = ["Axis", "AUROC, test part", "AUROC, all", "Bots alerted", "Humans alerted"]
-    print_table(header, built_in(accounts, [axis for axis in scoring.axes if axis.name in BOT_AXES]))
+    print_table(header, built_in(accounts, [axis for axis in loaded.axes if axis.name in BOT_AXES]))
     from_twenty(accounts)
 
 

@@ -10,18 +10,18 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from models.data import Data
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.settings import Settings
 
 
-def on_data(job: Callable[[Data, Scoring], None]) -> click.Command:
+def on_data(job: Callable[[Data, ModelsAndAxes], None]) -> click.Command:
     """A command that runs `job` on a data folder, with the shipped reference and axes."""
 
     @click.command(help=job.__doc__)
     @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
     @click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
     def command(folder: Path, profile: Literal["full", "fast"]) -> None:
-        job(Data(folder, profile), Scoring(Settings(profile=profile)))
+        job(Data(folder, profile), ModelsAndAxes(Settings(profile=profile)))
 
     return command
 

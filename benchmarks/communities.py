@@ -20,16 +20,16 @@ import numpy as np
 from benchmarks.common import print_table, share
 from models.data import CACHE
 from polar_stream.embedding.encoder import Models
-from polar_stream.feeds.post import Post
 from polar_stream.history.posts import read_posts
+from polar_stream.post import Post
 from polar_stream.research.communities import views
 from polar_stream.research.communities.archive import DATABASE, open_archive
 from polar_stream.research.communities.comparison import Comparison, read_reference
-from polar_stream.research.communities.method import ENCODERS, Method
-from polar_stream.research.communities.ranking import Place, SocialAxis
 from polar_stream.research.communities.run import encode, rank_communities
-from polar_stream.research.communities.space import Space, Totals
 from polar_stream.settings import Settings
+from polar_stream.social_axes.method import ENCODERS, Method
+from polar_stream.social_axes.ranking import Place, SocialAxis
+from polar_stream.social_axes.space import Space, Totals
 from polar_stream.stats.ranks import Agreement
 
 PARTISAN = [("democrats", "Conservative"), ("GunsAreCool", "progun")]

@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
 
-from tests.support import COMMAND
+from harness.commands import COMMAND
 
 
 class Run(NamedTuple):

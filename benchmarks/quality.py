@@ -11,7 +11,7 @@ from models.data import TEST, TIMELINES, Data, Sample
 from models.hate import fit_hate
 from models.hate_posts import HATEFUL, SOURCES, dialect, swearing
 from polar_stream.axes.axis import Axis
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
 
 POSITIVE = (*HATEFUL, "hateful")
 SETS = {  # the source, and its labels that count as negative
@@ -66,9 +66,9 @@ def hatecheck(data: Data, hate: Axis) -> None:
 
 
 @on_data
-def main(data: Data, scoring: Scoring) -> None:
+def main(data: Data, loaded: ModelsAndAxes) -> None:
     """Post AUROC of hate and other tools, HateCheck in detail, and every axis's hits on ordinary posts."""
-    axes = {axis.name: axis for axis in scoring.axes}
+    axes = {axis.name: axis for axis in loaded.axes}
     tools = ["`hate`", "`hate`, fitted without this source", "toxic-bert", "POLAR's `s`", "Keywords"]
     print_table(["AUROC", "Posts", *tools], comparison(data, axes["hate"]))
     hatecheck(data, axes["hate"])

@@ -25,11 +25,11 @@ from typing import Any
 
 import click
 
+from polar_stream.feeds.files.streams import zstd
 from polar_stream.feeds.sources import Sources
-from polar_stream.feeds.streams import zstd
-from polar_stream.feeds.times import format_time
-from polar_stream.outputs.summary import Summary
+from polar_stream.pipeline.summary import Summary
 from polar_stream.settings import Settings
+from polar_stream.text.times import format_time
 
 POSTS, MEMORY_POSTS = 50_000, (100_000, 1_000_000)
 SETS = ("gitter", "reddit_college", "congress")

@@ -22,14 +22,14 @@ from sqlalchemy import text
 
 from benchmarks.common import print_table
 from benchmarks.processes import Run, timed
+from harness.commands import write_posts
 from models.data import read_rows
 from polar_stream import Monitor, Settings
-from polar_stream.detection.author import Author
-from polar_stream.feeds.post import Post
+from polar_stream.detection.authors.author import Author
+from polar_stream.post import Post
 from polar_stream.store import clock
-from polar_stream.store.packing import pack
 from polar_stream.store.store import Store
-from tests.support import write_posts
+from polar_stream.store.tables.packing import pack
 
 LENGTHS = (1, 2, 4, 8, 16, 32, 64)
 POSTS = {"full": 10_000, "fast": 30_000}  # in each timed run

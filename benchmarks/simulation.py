@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.common import print_table
 from polar_stream.axes.axis import Axis
-from polar_stream.history.table import Table
+from polar_stream.history.table import ScoreTable
 
 ALPHA = 0.05
 ARRIVALS = ("steadily", "doubling", "sorted by author")
@@ -21,11 +21,11 @@ def simulated_axis(floor: float, usual: float) -> Axis:
     return Axis(name="x", kind="direction", alerts=True, threshold=0.5, floor=floor, usual=usual, direction=direction)
 
 
-def stream(authors: np.ndarray, order: np.ndarray, hits: np.ndarray, timed: bool = False) -> Table:
+def stream(authors: np.ndarray, order: np.ndarray, hits: np.ndarray, timed: bool = False) -> ScoreTable:
     """Posts sorted by `order`, which is their time too if they are `timed`."""
     rows = np.argsort(order, kind="stable")
     times = order[rows] if timed else np.full(len(rows), np.nan)
-    return Table(authors[rows], times, np.zeros(len(rows), bool), hits[rows, None].astype(np.float32))
+    return ScoreTable(authors[rows], times, np.zeros(len(rows), bool), hits[rows, None].astype(np.float32))
 
 
 def false_share(arrival: str, signal: float, authors: int, posts: int, seed: int, excess: float = 0.0) -> float:

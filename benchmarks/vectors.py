@@ -9,7 +9,7 @@ from benchmarks.common import on_data, print_table, share
 from models.data import TEST, TIMELINES, Data, Row, read_rows
 from polar_stream import Monitor, Settings
 from polar_stream.embedding import mlm
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats.fdr import ALPHA
 
 MLM_STEP = 40  # without the alignment term, the step can be this many times larger
@@ -55,7 +55,7 @@ def accused(data: Data) -> Iterator[list[object]]:
 
 
 @on_data
-def main(data: Data, _: Scoring) -> None:
+def main(data: Data, _: ModelsAndAxes) -> None:
     """The fall in next-post MLM loss with alignment off, and ordinary authors' significance on word lists."""
     print_table(["Timelines", "Authors", "Nats saved"], gains(data))
     print_table(["Word list", "Authors", "Permutation test and BH alone", "`significant`"], accused(data))

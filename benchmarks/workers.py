@@ -21,13 +21,13 @@ import psycopg
 
 from benchmarks.common import print_table
 from benchmarks.scale import chat, new_posts
+from harness.commands import daemon, mock_broker, wait_for
+from harness.postgres import Cluster
 from polar_stream import Monitor, Settings
 from polar_stream.embedding.encoder import Encoder, Models
-from polar_stream.feeds.post import Post
-from polar_stream.store.postgres import WRITE_LOCK
-from tests.support import daemon, mock_broker, wait_for
-from tests.workers.postgres import Cluster
-from tests.workers.support import SECRET, producer
+from polar_stream.post import Post
+from polar_stream.store.backends.postgres import WRITE_LOCK
+from tests.support import SECRET, producer
 
 POSTS = {"full": 24_000, "fast": 40_000}  # for each worker: many times the batches that it encodes ahead
 _STATE = f"""SELECT (SELECT coalesce(max(total), 0) FROM counts WHERE name = 'posts'),
@@ -49,7 +49,7 @@ def measure(cluster: Cluster, broker: str, texts: list[Post], profile: Any, work
     sender.list_topics(name, timeout=30)
     with ExitStack() as stack:
         log = Path(stack.enter_context(TemporaryDirectory()), "log")
-        command = [sys.executable, "-m", "tests.workers.worker", "-", "watch", topic, "--state", state]
+        command = [sys.executable, "-m", "tests.pipeline.worker", "-", "watch", topic, "--state", state]
         options = {"command": command, "stderr": stack.enter_context(log.open("a"))}
         pids = [stack.enter_context(daemon("--threads=1", "--metrics=off", **options)).pid for _ in range(workers)]
         for pid, core in zip(pids, sorted(os.sched_getaffinity(0)) if pinned else (), strict=False):

@@ -9,16 +9,16 @@ from models.data import FIT, TIMELINES, Data
 from models.from_examples import DESCRIPTIONS, fit_from_examples
 from models.hate import fit_hate
 from models.voice import fit_voice
-from polar_stream import codec
+from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.catalog import BUILTIN
-from polar_stream.axes.reference import Reference, Survey
+from polar_stream.axes.reference import Reference, ReferenceBuilder
 
 REFERENCE_POSTS = 8000  # of each set, so that chat, forum and formal prose weigh the same
 
 
 def survey(data: Data) -> Reference:
-    found = Survey(data.encoder)
+    found = ReferenceBuilder(data.encoder)
     for name in TIMELINES:
         found.add(data.encoder.encode(data.sample(name).part(FIT).draw(REFERENCE_POSTS).texts))
     return found.reference()

@@ -15,12 +15,12 @@ import numpy as np
 from joblib import Memory
 
 from polar_stream.axes.axis import Axis
-from polar_stream.embedding.cache import EXPORT_VERSION
+from polar_stream.embedding.building.cache import EXPORT_VERSION
 from polar_stream.embedding.encoder import Encoder, Models
-from polar_stream.feeds.language import screen
-from polar_stream.feeds.post import Post, Record
-from polar_stream.feeds.records import Draft, to_draft
+from polar_stream.feeds.records.plain import Draft, to_draft
+from polar_stream.post import Post, Record
 from polar_stream.settings import Settings
+from polar_stream.text.language import screen
 
 TIMELINES = ("gitter", "reddit_college", "congress")
 FIT, TUNE, TEST = range(5), range(5, 7), range(7, 10)  # tenths of each set's authors

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 from models.data import Row
-from polar_stream.feeds.text import wording
+from polar_stream.text.words import wording
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _TOPIC_RATIO = 12  # a word is the agents' own topic if they use it this many times as often as people do

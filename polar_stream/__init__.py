@@ -7,15 +7,15 @@ if TYPE_CHECKING:
     from polar_stream.errors import PolarError
     from polar_stream.feeds.publish import publish
     from polar_stream.monitor import Monitor
-    from polar_stream.outputs.alerts import AlertLine
-    from polar_stream.outputs.export import export
-    from polar_stream.outputs.scores import Score
-    from polar_stream.outputs.summary import Summary
-    from polar_stream.research.communities.method import Method
+    from polar_stream.outputs.exports.tables import export
+    from polar_stream.pipeline.summary import Summary
     from polar_stream.research.communities.run import rank_communities
     from polar_stream.research.study.recipe import Recipe
     from polar_stream.research.study.run import run_study
+    from polar_stream.review.alert_lines import AlertLine
+    from polar_stream.review.scores import Score
     from polar_stream.settings import Settings
+    from polar_stream.social_axes.method import Method
 
 __all__ = [
     "AlertLine",
@@ -34,16 +34,16 @@ __all__ = [
 
 # Imported on first use, so that `polar-stream --help` answers at once.
 _MODULES = {
-    "AlertLine": "outputs.alerts",
+    "AlertLine": "review.alert_lines",
     "Monitor": "monitor",
     "PolarError": "errors",
-    "Score": "outputs.scores",
+    "Score": "review.scores",
     "Settings": "settings",
-    "Summary": "outputs.summary",
+    "Summary": "pipeline.summary",
     "publish": "feeds.publish",
-    "Method": "research.communities.method",
+    "Method": "social_axes.method",
     "Recipe": "research.study.recipe",
-    "export": "outputs.export",
+    "export": "outputs.exports.tables",
     "rank_communities": "research.communities.run",
     "run_study": "research.study.run",
 }

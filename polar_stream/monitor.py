@@ -9,30 +9,30 @@ from threading import Event, Lock
 from typing import Self
 
 from polar_stream.detection.alert import Alert
-from polar_stream.detection.learning import Scored, learn
-from polar_stream.feeds.flow import Ahead
-from polar_stream.feeds.post import Batch, Skipped
+from polar_stream.feeds.read_ahead import ReadAhead
 from polar_stream.feeds.sources import Source, Sources
-from polar_stream.opening import adopt
-from polar_stream.outputs.alerts import AlertLine, Describer
-from polar_stream.outputs.deliveries import Deliveries
-from polar_stream.outputs.health import Health
-from polar_stream.outputs.metrics import Metrics
 from polar_stream.outputs.post_scores import PostScoreFile
 from polar_stream.outputs.report.page import write_report
-from polar_stream.outputs.scores import Score, scores
-from polar_stream.outputs.sink import Sink
-from polar_stream.outputs.summary import Summary
-from polar_stream.prepared import FORGOTTEN, SEEN, Prepared, Preparing
-from polar_stream.research.communities.metrics import CommunityCollector
-from polar_stream.runtime import one_blas_thread, rare_collections
-from polar_stream.scratch import scratch_folder
+from polar_stream.outputs.sinks.deliveries import Deliveries
+from polar_stream.outputs.sinks.sink import Sink
+from polar_stream.outputs.telemetry.community_metrics import CommunityCollector
+from polar_stream.outputs.telemetry.health import Health
+from polar_stream.outputs.telemetry.metrics import Metrics
+from polar_stream.pipeline.learning import Scored, learn
+from polar_stream.pipeline.opening import initialise_or_check
+from polar_stream.pipeline.preparing import FORGOTTEN, SEEN, PreparedBatch, PreparePool
+from polar_stream.pipeline.summary import Summary
+from polar_stream.pipeline.upkeep import Upkeep
+from polar_stream.post import Batch, Skipped
+from polar_stream.review.alert_lines import AlertFormatter, AlertLine
+from polar_stream.review.scores import Score, scores
 from polar_stream.settings import Settings
-from polar_stream.store.address import Database
-from polar_stream.store.erasure import apply_deletions
+from polar_stream.settings.database import Database
+from polar_stream.store.privacy.erasure import apply_deletions
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
-from polar_stream.store.upkeep import Upkeep
+from polar_stream.system.runtime import one_blas_thread, rare_collections
+from polar_stream.system.scratch import scratch_folder
 
 
 class Monitor:
@@ -48,14 +48,14 @@ class Monitor:
         with ExitStack() as stack:
             state = self.settings.state or stack.enter_context(scratch_folder())
             self.store = stack.enter_context(closing(Store(state, self.settings, temporary=not self.settings.state)))
-            self._scoring = adopt(self.settings, self.store)
+            self._loaded = initialise_or_check(self.settings, self.store)
             self._resources = stack.pop_all()
-        self._describer = Describer(self.store, self.settings, lambda: self._scoring.encoder)
+        self._formatter = AlertFormatter(self.store, self.settings, lambda: self._loaded.encoder)
         self._health = Health(self.settings.stall_seconds)
         self.metrics = Metrics(self.store, self._health)
         self.metrics.registry.register(CommunityCollector(self.store, self.settings))
         # On one core, encoding beside a commit would only keep the other workers waiting longer for the write lock.
-        self._core = Lock() if isinstance(state, Database) and self._scoring.encoder.cores.count == 1 else nullcontext()
+        self._core = Lock() if isinstance(state, Database) and self._loaded.encoder.cores.count == 1 else nullcontext()
 
     def watch(
         self,
@@ -73,14 +73,14 @@ class Monitor:
         """
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
-        deliveries = Deliveries(sinks, on_alert, self.store, self._describer, self.metrics, self.settings, stop)
+        deliveries = Deliveries(sinks, on_alert, self.store, self._formatter, self.metrics, self.settings, stop)
         muted = sinks is not None and not deliveries.names
         journal = on_scores if isinstance(on_scores, PostScoreFile) else None
-        preparing = Preparing(self._prepare, self._core)
+        preparing = PreparePool(self._prepare, self._core)
         with Upkeep(self.store, deliveries.names) as upkeep, deliveries, one_blas_thread, rare_collections, preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batches are read and encoded while this one is committed.
-                ahead = Ahead(map(preparing.begin, streams), size=1)
+                ahead = ReadAhead(map(preparing.begin, streams), size=1)
                 with ahead.stopping(stop), self._health.watching(connections, stop):
                     while (taken := ahead.take(1)) is not None:
                         for prepared in map(Future.result, taken):
@@ -101,11 +101,11 @@ class Monitor:
 
     def alerts(self) -> list[AlertLine]:
         """Every alert in the store, oldest first."""
-        return list(self._describer.stored())
+        return list(self._formatter.stored())
 
     def report(self, path: str | Path) -> None:
         """Write the page that `polar-stream report` writes."""
-        write_report(Path(path), self.store, self._describer)
+        write_report(Path(path), self.store, self._formatter)
 
     def close(self) -> None:
         self._resources.close()
@@ -116,14 +116,14 @@ class Monitor:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _prepare(self, batch: Batch) -> Prepared:
+    def _prepare(self, batch: Batch) -> PreparedBatch:
         with self.metrics.timing("encode"):
-            return Prepared(batch, self.store, self._scoring)
+            return PreparedBatch(batch, self.store, self._loaded)
 
-    def _finish(self, prepared: Prepared, muted: bool, journal: PostScoreFile | None, summary: Summary) -> Scored:
+    def _finish(self, prepared: PreparedBatch, muted: bool, journal: PostScoreFile | None, summary: Summary) -> Scored:
         """A batch is acknowledged and counted only once it is committed."""
         with self._core, self.metrics.timing("commit"):
-            scored, alerts = self.store.patiently(partial(self._commit, prepared, muted, journal))
+            scored, alerts = self.store.with_retries(partial(self._commit, prepared, muted, journal))
         prepared.batch.acknowledge()
         self._health.heard_from(prepared.batch.source)
         summary.add(prepared.records)
@@ -135,10 +135,10 @@ class Monitor:
         return scored
 
     def _commit(
-        self, prepared: Prepared, muted: bool, journal: PostScoreFile | None, transaction: Transaction
+        self, prepared: PreparedBatch, muted: bool, journal: PostScoreFile | None, transaction: Transaction
     ) -> tuple[Scored, list[Alert]]:
         """One transaction, so a batch counts wholly or not at all."""
-        encoder, transaction.alerts.muted = self._scoring.encoder, muted
+        encoder, transaction.alerts.muted = self._loaded.encoder, muted
         # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
         transaction.positions.advance(prepared.batch.advances, prepared.batch.ends)
         prepared.keep(transaction.records.claim(prepared.keys, prepared.owners), SEEN)
@@ -155,7 +155,7 @@ class Monitor:
             if isinstance(record.content, Skipped) and record.post:
                 authors[record.post.author].skipped += 1
         # 4. Step the vectors and run the tests. Alerts go to the outbox.
-        detector = transaction.detector(self._scoring.setup.alpha)
+        detector = transaction.detector(self._loaded.setup.alpha)
         writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
         before = {author.token: author.posts for author in writers}
         self.metrics.loss.sample(encoder.head, prepared.encoded.masked, writers)

@@ -5,12 +5,12 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
+from harness.commands import mock_broker
+from harness.postgres import Cluster
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
-from tests.support import mock_broker
-from tests.workers.postgres import Cluster
-from tests.workers.receiver import Receiver
-from tests.workers.support import SECRET
+from tests.receiver import Receiver
+from tests.support import SECRET
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -52,3 +52,14 @@ def database(cluster, monkeypatch):
 def receiver():
     with closing(Receiver()) as receiver:
         yield receiver
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return tmp_path / "state"
+
+
+@pytest.fixture(params=["folder", "database"])
+def state(request):
+    """Each kind of store in turn."""
+    return request.getfixturevalue(request.param)

@@ -10,13 +10,13 @@ from tempfile import TemporaryDirectory
 from benchmarks.common import print_table
 from benchmarks.processes import Run, timed
 from benchmarks.speed.posts import latest
+from harness.commands import OLD_BROKER, mock_broker, write_posts
 from models.data import TIMELINES, Row
 from polar_stream import Settings
 from polar_stream.demo.feed import demo_posts
 from polar_stream.embedding.encoder import Models
 from polar_stream.stats.association import SHUFFLES
 from polar_stream.store.store import Store
-from tests.support import OLD_BROKER, mock_broker, write_posts
 
 SIZES = {"Small": 1200, "Usual": 10_000, "Ten times": 100_000}  # `calibrate` needs 1,000 posts
 POSTS_EACH = 2  # for an author, on average: the store's commands grow with its authors
@@ -78,7 +78,7 @@ def starting(row: Row, folder: Path) -> Iterator[list[str]]:
 
 def permutation_tests(state: Path) -> int:
     with closing(Store.existing(Settings(state=state))) as store, store.read() as transaction:
-        return transaction.authors.count() * sum(bool(watched.axis.poles) for watched in transaction.axes.watched)
+        return transaction.authors.count() * sum(bool(active.axis.poles) for active in transaction.axes.active)
 
 
 def run(folder: Path) -> None:

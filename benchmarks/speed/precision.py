@@ -14,31 +14,31 @@ from benchmarks.quality import SETS, labelled
 from benchmarks.speed.posts import unseen
 from models.data import TIMELINES, Data
 from polar_stream import Monitor, Settings
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
 
 Profile = Literal["full", "fast"]
 
 
-def figures(data: Data, scoring: Scoring) -> Iterator[tuple[str, float]]:
-    axes = {axis.name: axis for axis in scoring.axes}
+def figures(data: Data, loaded: ModelsAndAxes) -> Iterator[tuple[str, float]]:
+    axes = {axis.name: axis for axis in loaded.axes}
     for name in SETS:
         sample, truth = labelled(data, name)
         yield f"AUROC: `hate`, {name}", roc_auc_score(truth, data.scores(axes["hate"], sample))
-    accounts = Accounts(data, scoring, data.sample("botornot_en"), data.labels("botornot_en"))
+    accounts = Accounts(data, loaded, data.sample("botornot_en"), data.labels("botornot_en"))
     yield "AUROC: `llm_voice`, Bot or Not", roc_auc_score(accounts.bot, accounts.judged(axes["llm_voice"])[0])
     aurocs = [roc_auc_score(accounts.bot[rest], scores[rest]) for rest, scores, _ in twenty(accounts)]
     yield "AUROC: fitted from 10 + 10 accounts", float(np.mean(aurocs))
     alerting = [axis for axis in axes.values() if axis.alerts]
-    table = table_of(data.unseen(*TIMELINES), alerting, data, scoring)
+    table = table_of(data.unseen(*TIMELINES), alerting, data, loaded)
     for axis, scores in zip(alerting, table.scores.T, strict=True):
         yield f"Hits on {len(scores):,} ordinary posts: `{axis.name}`", int((scores > axis.threshold).sum())
-    alerts = table.replay(alerting, scoring.setup.alpha)
+    alerts = table.replay(alerting, loaded.setup.alpha)
     yield f"Their {table.authors.max() + 1} authors with an alert", len({alert.account for alert in alerts})
 
 
 def against_fp32(folder: Path, profile: Profile) -> None:
-    scoring = Scoring(Settings(profile=profile))
-    int8, fp32 = (dict(figures(Data(folder, profile, precision), scoring)) for precision in ("int8", "fp32"))
+    loaded = ModelsAndAxes(Settings(profile=profile))
+    int8, fp32 = (dict(figures(Data(folder, profile, precision), loaded)) for precision in ("int8", "fp32"))
     rows = []
     for name, ours in int8.items():
         digits = 4 if isinstance(ours, float) else 0

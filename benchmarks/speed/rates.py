@@ -17,12 +17,12 @@ from benchmarks.baselines import toxic_bert
 from benchmarks.common import print_table
 from benchmarks.processes import timed
 from benchmarks.speed.posts import SETS, unseen
+from harness.commands import COMMAND, OLD_BROKER, mock_broker, write_posts
 from models.data import Row
 from polar_stream import Monitor, Settings
 from polar_stream.embedding.encoder import Models
 from polar_stream.embedding.network import MAX_TOKENS
 from polar_stream.store.store import Store
-from tests.support import COMMAND, OLD_BROKER, mock_broker, write_posts
 
 ROUNDS = 3
 ENCODE, TOXIC, WATCH = "sentence-transformers' `encode`", "toxic-bert", "`watch`"

@@ -20,15 +20,16 @@ from joblib import cpu_count
 
 from benchmarks.common import print_table
 from benchmarks.speed.posts import unseen
+from harness.commands import write_posts
 from models.data import Row
-from polar_stream import Monitor, Settings, monitor, prepared
+from polar_stream import Monitor, Settings, monitor
 from polar_stream.axes.axis import Axis
-from polar_stream.embedding.cache import exported
+from polar_stream.embedding.building.cache import exported
 from polar_stream.embedding.encoder import Models
 from polar_stream.embedding.mlm import Head
 from polar_stream.embedding.network import Cores, Network, Tokens
+from polar_stream.pipeline import preparing as prepared
 from polar_stream.store.store import Store
-from tests.support import write_posts
 
 MODELS = {"words": "Words model", "meaning": "Meaning model", "review": "Review model, for `hate`"}
 STAGES = {

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from polar_stream import codec
+from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.axes.words import WordLists, word_axis

@@ -24,7 +24,7 @@ class Reference(msgspec.Struct):
         return float(np.sqrt(direction @ self.covariance[:width, :width] @ direction))
 
 
-class Survey:
+class ReferenceBuilder:
     """Gathers a reference from batches of ordinary posts, in constant memory."""
 
     def __init__(self, encoder: Encoder) -> None:

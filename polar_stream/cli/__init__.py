@@ -9,8 +9,8 @@ import click
 from polar_stream.cli import axes, history, operate, publish, report, research, review, stream
 from polar_stream.cli.signals import on_termination
 from polar_stream.errors import PolarError
-from polar_stream.outputs.text import printable
-from polar_stream.runtime import rare_collections
+from polar_stream.system.runtime import rare_collections
+from polar_stream.text.escaping import printable
 
 
 class _Commands(click.Group):

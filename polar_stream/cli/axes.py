@@ -10,7 +10,7 @@ import click
 from polar_stream.cli.history import fit
 from polar_stream.cli.options import MODELS, with_settings
 from polar_stream.errors import PolarError
-from polar_stream.outputs.text import printable, write_csv
+from polar_stream.text.escaping import printable, write_csv
 
 if TYPE_CHECKING:
     from polar_stream.axes.axis import Axis
@@ -28,14 +28,14 @@ def axis() -> None:
 @with_settings("state", *MODELS)
 def list_axes(settings: Settings) -> None:
     """Print CSV of the store's axes, or of the built-in ones."""
-    from polar_stream.opening import Scoring
+    from polar_stream.pipeline.opening import ModelsAndAxes
     from polar_stream.store.store import Store
 
     if settings.state:
         with Store.existing(settings).read() as transaction:
-            _print(watched.axis for watched in transaction.axes.watched)
+            _print(active.axis for active in transaction.axes.active)
     else:
-        _print(Scoring(settings).axes)
+        _print(ModelsAndAxes(settings).axes)
 
 
 @axis.command()
@@ -45,11 +45,11 @@ def check(settings: Settings, names: tuple[str, ...]) -> None:
     """Name unknown words, overlapping poles, and the reference's own score."""
     from polar_stream.axes import catalog
     from polar_stream.axes.check import findings
-    from polar_stream.opening import Scoring
+    from polar_stream.pipeline.opening import ModelsAndAxes
 
-    scoring = Scoring.of(settings)
-    for name, definition in catalog.definitions(names, scoring.setup.models).items():
-        for finding in findings(name, definition, scoring.encoder, scoring.reference):
+    loaded = ModelsAndAxes.of(settings)
+    for name, definition in catalog.definitions(names, loaded.setup.models).items():
+        for finding in findings(name, definition, loaded.encoder, loaded.reference):
             print(printable(f"{name}: {finding}"))
 
 
@@ -60,14 +60,14 @@ def check(settings: Settings, names: tuple[str, ...]) -> None:
 def add(settings: Settings, names: tuple[str, ...], replace: bool) -> None:
     """Add axes to a store. A direction scores every stored author at once; its tests begin now."""
     from polar_stream.axes import catalog
-    from polar_stream.opening import Scoring
+    from polar_stream.pipeline.opening import ModelsAndAxes
     from polar_stream.store.store import Store
 
     store = Store.existing(settings)
-    scoring = Scoring(settings, store)
-    axes = catalog.load_axes(names, scoring.encoder, scoring.reference)
+    loaded = ModelsAndAxes(settings, store)
+    axes = catalog.load_axes(names, loaded.encoder, loaded.reference)
     with store.write() as transaction:
-        stored = {watched.axis.name for watched in transaction.axes.watched}
+        stored = {active.axis.name for active in transaction.axes.active}
         if len(stored | {new.name for new in axes}) > catalog.MAX_AXES:
             raise PolarError(f"a store holds up to {catalog.MAX_AXES} axes")
         for new in axes:
@@ -107,7 +107,7 @@ def remove(settings: Settings, name: str) -> None:
     from polar_stream.store.store import Store
 
     with Store.existing(settings).write() as transaction:
-        if len(transaction.axes.watched) == 1 and transaction.axes.named(name):
+        if len(transaction.axes.active) == 1 and transaction.axes.named(name):
             raise PolarError(f"{name} is the store's only axis; add another first")
         transaction.remove_axis(name)
     log.info("removed %s", name)

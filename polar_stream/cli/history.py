@@ -9,7 +9,7 @@ import click
 
 from polar_stream.cli.options import MODELS, READING, with_settings
 from polar_stream.errors import PolarError
-from polar_stream.outputs.text import write_csv
+from polar_stream.text.escaping import write_csv
 
 if TYPE_CHECKING:
     from polar_stream.settings import Settings
@@ -43,13 +43,13 @@ def fit(
     """Fit an axis from known accounts, from the posts' own "label" field, or from examples."""
     from collections import Counter
 
-    from polar_stream import codec
+    from polar_stream.axes import codec
     from polar_stream.axes.axis import check_name
     from polar_stream.axes.fitting import fit_axis
     from polar_stream.history import fit as sources
     from polar_stream.history.labels import by_account, check_label, read_labels, read_lines
-    from polar_stream.opening import Scoring
-    from polar_stream.outputs.overwriting import check_outputs
+    from polar_stream.outputs.exports.overwriting import check_outputs
+    from polar_stream.pipeline.opening import ModelsAndAxes
 
     check_name(name)
     if bool(examples) == bool(positive) or (examples and labels) or (negative_examples and not examples):
@@ -57,17 +57,17 @@ def fit(
     if not out.parent.is_dir():
         raise PolarError(f"cannot write {out}: there is no folder {out.parent}")
     check_outputs([out], [*posts, labels, examples, negative_examples, settings.secret_file])
-    scoring = Scoring.of(settings)
+    loaded = ModelsAndAxes.of(settings)
     if examples:
         negatives = read_lines(negative_examples) if negative_examples else []
-        labelled = sources.from_examples(posts, read_lines(examples), negatives, scoring)
+        labelled = sources.from_examples(posts, read_lines(examples), negatives, loaded)
     elif labels:
         known = read_labels(labels)
         check_label(str(positive), Counter(known.values()))
-        labelled = sources.from_accounts(posts, by_account(known, scoring.token), str(positive), scoring)
+        labelled = sources.from_accounts(posts, by_account(known, loaded.token), str(positive), loaded)
     else:
-        labelled = sources.from_posts(posts, str(positive), scoring)
-    result = fit_axis(name, labelled, scoring.reference, description)
+        labelled = sources.from_posts(posts, str(positive), loaded)
+    result = fit_axis(name, labelled, loaded.reference, description)
     axis, units = result.axis, "accounts" if labelled.accounts else "posts"
     out.write_bytes(codec.encode(axis))
     counts = f"{result.positives} positive and {result.negatives} negative {units}"
@@ -102,7 +102,7 @@ def calibrate(
 
     from polar_stream.history.calibrate import apply, calibrate
     from polar_stream.history.labels import check_label, read_labels, read_lines
-    from polar_stream.opening import Scoring, check_axes
+    from polar_stream.pipeline.opening import ModelsAndAxes, check_axes
     from polar_stream.store.store import Store
 
     if not settings.state or bool(labels) != bool(positive):
@@ -115,9 +115,9 @@ def calibrate(
         check_label(positive, Counter(known.values()))
         bad |= {author for author, label in known.items() if label == positive.casefold()}
     store = Store.open(settings)
-    scoring = Scoring(settings, store)
-    if scoring.stored:
-        check_axes(settings, store, scoring.setup)
+    loaded = ModelsAndAxes(settings, store)
+    if loaded.stored:
+        check_axes(settings, store, loaded.setup)
         with store.read() as transaction:
             bad |= {alert.token for alert in transaction.alerts.find() if alert.verdict == "confirmed"}
     left_out: set[str] = set()
@@ -127,10 +127,10 @@ def calibrate(
             left_out.add(account)
         return account in left_out
 
-    calibration = calibrate(history, scoring, excluded)
+    calibration = calibrate(history, loaded, excluded)
     if (exclude or labels) and not left_out:
         raise PolarError(f"no account of {exclude or labels} is in the history, so nothing was changed; check the file")
-    apply(calibration, scoring, store)
+    apply(calibration, loaded, store)
     log.info("calibrated on %d posts, leaving out %d accounts", calibration.reference.posts, len(left_out))
     pairs = zip(calibration.before, calibration.after, strict=True)
     rows = ([new.name, new.threshold, new.usual, old.floor, new.floor] for old, new in pairs)
@@ -143,9 +143,9 @@ def calibrate(
 def backtest(settings: Settings, history: tuple[str, ...]) -> None:
     """Print CSV of the alerts that these settings would have raised, and how soon they find planted changes."""
     from polar_stream.history.backtest import Result, backtest
-    from polar_stream.opening import Scoring
+    from polar_stream.pipeline.opening import ModelsAndAxes
 
-    write_csv(sys.stdout, Result._fields, list(backtest(history, Scoring.of(settings))))
+    write_csv(sys.stdout, Result._fields, list(backtest(history, ModelsAndAxes.of(settings))))
 
 
 COMMANDS = [calibrate, backtest]

@@ -25,7 +25,7 @@ _SCRUB_SECONDS = 10
 @with_settings("state")
 def status(settings: Settings, as_json: bool) -> None:
     """Show a store's counts, positions, lag, outbox, workers and versions."""
-    from polar_stream.outputs.status import as_text, status
+    from polar_stream.outputs.telemetry.status import as_text, status
     from polar_stream.store.store import Store
 
     found = status(Store.existing(settings))
@@ -38,9 +38,9 @@ def status(settings: Settings, as_json: bool) -> None:
 @with_settings("state")
 def forget(settings: Settings, authors: tuple[str, ...], file: TextIO | None) -> None:
     """Erase authors, given by account id or token, with their evidence, alerts and dead letters."""
-    from polar_stream.feeds.records import as_name
-    from polar_stream.outputs.delivery import wait_for_sinks
-    from polar_stream.store.erasure import forget_named
+    from polar_stream.feeds.records.plain import as_name
+    from polar_stream.outputs.sinks.delivery import wait_for_sinks
+    from polar_stream.store.privacy.erasure import forget_named
     from polar_stream.store.store import Store
 
     try:
@@ -77,12 +77,12 @@ def expire(settings: Settings) -> None:
     """Remove what is past its time. A running `watch` does this every minute."""
     from collections import Counter
 
-    from polar_stream.store.expiry import expire_some, set_retention
+    from polar_stream.store.privacy.expiry import expire_some, set_retention
     from polar_stream.store.store import Store
 
     store, total = Store.existing(settings), Counter[str]()
-    store.patiently(lambda transaction: set_retention(transaction, settings))
-    while (expired := store.patiently(expire_some)) is not None:
+    store.with_retries(lambda transaction: set_retention(transaction, settings))
+    while (expired := store.with_retries(expire_some)) is not None:
         total += expired
     print(json.dumps(total))
     if remains := _scrub(store):
@@ -95,7 +95,7 @@ def webhook_secret(settings: Settings) -> None:
     """Print the key with which a receiver checks a webhook's signature."""
     import base64
 
-    from polar_stream.outputs.http_sinks import KEY_PREFIX, signing_key
+    from polar_stream.outputs.sinks.http import KEY_PREFIX, signing_key
     from polar_stream.store.store import Store
 
     key = signing_key(settings) or Store.existing(settings).secret.webhook_key

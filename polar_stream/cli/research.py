@@ -11,10 +11,10 @@ import click
 
 from polar_stream.cli.options import MODELS, READING, Command, with_settings
 from polar_stream.errors import PolarError
-from polar_stream.outputs.private import make_folder
-from polar_stream.outputs.text import write_csv
-from polar_stream.research.communities.method import ENCODERS, Method
 from polar_stream.research.study.recipe import Recipe
+from polar_stream.social_axes.method import ENCODERS, Method
+from polar_stream.system.private_files import make_folder
+from polar_stream.text.escaping import write_csv
 
 if TYPE_CHECKING:
     from polar_stream.settings import Settings
@@ -32,7 +32,7 @@ def _field(owner: type, flag: str, help: str) -> Command:
 
 
 def _make_out(folder: Path, names: Iterable[str], inputs: list[str | Path | None]) -> None:
-    from polar_stream.outputs.overwriting import check_outputs
+    from polar_stream.outputs.exports.overwriting import check_outputs
 
     check_outputs((folder / name for name in names), inputs)
     make_folder(folder)
@@ -89,9 +89,9 @@ def communities(
     communities come from --vectors, or from the store in --state.
     """
     from polar_stream.research.communities.comparison import FEWEST, read_reference
-    from polar_stream.research.communities.ranking import Place
     from polar_stream.research.communities.result import RankingFile
     from polar_stream.research.communities.run import rank_communities
+    from polar_stream.social_axes.ranking import Place
 
     if not reference and (reference_column or extremes):
         raise click.UsageError("--reference-column and --extremes need --reference")
@@ -180,7 +180,7 @@ def study(
 @with_settings("state", "reveal")
 def export(settings: Settings, folder: Path, format: Literal["parquet", "csv"], tables: tuple[str, ...]) -> None:
     """Write a store's vectors, scores and author-by-month means into FOLDER."""
-    from polar_stream.outputs.export import export
+    from polar_stream.outputs.exports.tables import export
 
     for path, rows in export(settings, folder, format, tables).items():
         log.info("wrote %s: %d rows", path, rows)

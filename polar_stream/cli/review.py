@@ -9,26 +9,26 @@ from typing import TYPE_CHECKING
 import click
 
 from polar_stream.cli.options import with_settings
-from polar_stream.outputs.text import write_csv
+from polar_stream.text.escaping import write_csv
 
 if TYPE_CHECKING:
     from polar_stream.detection.alert import Verdict
-    from polar_stream.outputs.alerts import Describer
+    from polar_stream.review.alert_lines import AlertFormatter
     from polar_stream.settings import Settings
     from polar_stream.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
-def open_alerts(settings: Settings) -> tuple[Store, Describer]:
+def open_alerts(settings: Settings) -> tuple[Store, AlertFormatter]:
     from functools import cache
 
-    from polar_stream.opening import Scoring
-    from polar_stream.outputs.alerts import Describer
+    from polar_stream.pipeline.opening import ModelsAndAxes
+    from polar_stream.review.alert_lines import AlertFormatter
     from polar_stream.store.store import Store
 
     store = Store.existing(settings)
-    return store, Describer(store, settings, cache(lambda: Scoring(settings, store).encoder))
+    return store, AlertFormatter(store, settings, cache(lambda: ModelsAndAxes(settings, store).encoder))
 
 
 @click.command()
@@ -43,14 +43,14 @@ def alerts(
 ) -> None:
     """Print a JSON line for each alert in the store, oldest first."""
     if schema:
-        print(resources.files("polar_stream.outputs").joinpath("alert.schema.json").read_text(), end="")
+        print(resources.files("polar_stream.outputs.sinks").joinpath("alert.schema.json").read_text(), end="")
         return
-    store, describer = open_alerts(settings)
+    store, formatter = open_alerts(settings)
     with store.read() as transaction:
         found = transaction.alerts.find(axis, status, author and transaction.authors.token_of(author))
         if not labels:
             for alert in found:
-                print(json.dumps(describer.line(alert)))
+                print(json.dumps(formatter.line(alert)))
             return
         settled = [alert for alert in found if alert.verdict]
     if len(axes := sorted({alert.axis for alert in settled})) > 1:
@@ -65,7 +65,7 @@ def alerts(
 @with_settings("state", "reveal")
 def explain(settings: Settings, alert_id: str, as_json: bool) -> None:
     """Show an alert's evidence, its author's trajectory and the most similar accounts."""
-    from polar_stream.outputs.explanation import as_text, explain
+    from polar_stream.review.explanation import as_text, explain
 
     explanation = explain(alert_id, *open_alerts(settings), settings.reveal)
     print(json.dumps(explanation) if as_json else as_text(explanation))

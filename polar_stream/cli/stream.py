@@ -14,7 +14,7 @@ import click
 from polar_stream.cli.options import MODELS, READING, RESEARCH, with_settings
 from polar_stream.cli.signals import on_termination
 from polar_stream.errors import PolarError
-from polar_stream.outputs.text import write_csv
+from polar_stream.text.escaping import write_csv
 
 if TYPE_CHECKING:
     from polar_stream.settings import Settings
@@ -50,11 +50,11 @@ def watch(settings: Settings, sources: tuple[str, ...]) -> None:
 
     from polar_stream.feeds.sources import Sources
     from polar_stream.monitor import Monitor
-    from polar_stream.outputs.endpoints import DEFAULT_ADDRESS
-    from polar_stream.outputs.local_sinks import File
-    from polar_stream.outputs.overwriting import check_outputs
+    from polar_stream.outputs.exports.overwriting import check_outputs
     from polar_stream.outputs.post_scores import post_scores
     from polar_stream.outputs.sinks import open_sinks
+    from polar_stream.outputs.sinks.local import File
+    from polar_stream.outputs.telemetry.endpoints import DEFAULT_ADDRESS
 
     Sources(sources, settings)  # a mistake in them shows before any model is loaded or store is made
     sinks = open_sinks(settings)
@@ -91,7 +91,7 @@ def watch(settings: Settings, sources: tuple[str, ...]) -> None:
 @with_settings("state", "reveal")
 def scores(settings: Settings) -> None:
     """Print CSV with a row for each author and axis."""
-    from polar_stream.outputs.scores import Score, scores
+    from polar_stream.review.scores import Score, scores
     from polar_stream.store.store import Store
 
     write_csv(sys.stdout, Score._fields, scores(Store.existing(settings), settings.reveal))
@@ -101,8 +101,8 @@ def scores(settings: Settings) -> None:
 @with_settings("state", "reveal")
 def dead_letters(settings: Settings) -> None:
     """Print a JSON line for each record that could not be read; with --reveal, the record too."""
-    from polar_stream.feeds.times import format_time
     from polar_stream.store.store import Store
+    from polar_stream.text.times import format_time
 
     with Store.existing(settings).read() as transaction:
         for letter in transaction.dead_letters:

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from polar_stream.demo.feed import demo_posts
 from polar_stream.monitor import Monitor
-from polar_stream.outputs.alerts import AlertLine
+from polar_stream.review.alert_lines import AlertLine
 from polar_stream.settings import Settings
 
 

@@ -7,9 +7,9 @@ from typing import Literal
 import msgspec
 import numpy as np
 
-from polar_stream.detection.author import Author
-from polar_stream.detection.detector import Watched
-from polar_stream.detection.track import CALM_BURSTS, Evidence
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.detector import ActiveAxis
+from polar_stream.detection.authors.track import CALM_BURSTS, Evidence
 
 Verdict = Literal["confirmed", "dismissed"]
 CALMED = f"Hits have been back at the ordinary level for {CALM_BURSTS} bursts."
@@ -38,35 +38,35 @@ class Alert(msgspec.Struct, kw_only=True):
     evidence: list[Evidence]
     verdict: Verdict | None = None
 
-    def resolved(self, author: Author, watched: Watched, reason: str, verdict: Verdict | None = None) -> Alert:
-        now = {"posts": author.posts, "time": author.time, "score": cumulative(author, watched)}
+    def resolved(self, author: Author, active: ActiveAxis, reason: str, verdict: Verdict | None = None) -> Alert:
+        now = {"posts": author.posts, "time": author.time, "score": cumulative(author, active)}
         return msgspec.structs.replace(self, status="resolved", reason=reason, verdict=verdict, **now)
 
 
-def cumulative(author: Author, watched: Watched) -> float:
-    track = author.tracks.get(watched.id)
-    return watched.axis.cumulative(author.vector, track.total if track else 0.0, track.posts if track else 0)
+def cumulative(author: Author, active: ActiveAxis) -> float:
+    track = author.tracks.get(active.id)
+    return active.axis.cumulative(author.vector, track.total if track else 0.0, track.posts if track else 0)
 
 
-def cumulatives(authors: Sequence[Author], vectors: np.ndarray, watched: Watched) -> list[float]:
+def cumulatives(authors: Sequence[Author], vectors: np.ndarray, active: ActiveAxis) -> list[float]:
     """`cumulative` for many, given their vectors, (authors, width)."""
-    if watched.axis.direction is not None:
-        return watched.axis.project(vectors).tolist()
-    return [cumulative(author, watched) for author in authors]
+    if active.axis.direction is not None:
+        return active.axis.project(vectors).tolist()
+    return [cumulative(author, active) for author in authors]
 
 
-def alert_id(author: Author, watched: Watched) -> str:
+def alert_id(author: Author, active: ActiveAxis) -> str:
     """Of the author's latest episode. It follows from the posts alone, so a replay gives the same one.
 
     A forgotten author's episodes are counted anew, and a receiver would drop an id that it has had: hence `life`.
     """
-    episode = f"{author.token} {author.life} {watched.id} {author.tracks[watched.id].episodes}"
+    episode = f"{author.token} {author.life} {active.id} {author.tracks[active.id].episodes}"
     return "al" + hashlib.sha256(episode.encode()).hexdigest()[:16]
 
 
-def raise_alert(author: Author, watched: Watched) -> Alert:
+def raise_alert(author: Author, active: ActiveAxis) -> Alert:
     """The alert for a test that was just rejected."""
-    axis, track = watched.axis, author.tracks[watched.id]
+    axis, track = active.axis, author.tracks[active.id]
     assert track.test
     onset, before, after = track.history.split(axis.floor)
     first = onset or track.history.first
@@ -80,7 +80,7 @@ def raise_alert(author: Author, watched: Watched) -> Alert:
             f"Since post {first.post} of {author.posts}, {after:.0%} of this author's {what}, up from {before:.0%}."
         )
     return Alert(
-        id=alert_id(author, watched),
+        id=alert_id(author, active),
         token=author.token,
         account=author.account,
         axis=axis.name,
@@ -88,7 +88,7 @@ def raise_alert(author: Author, watched: Watched) -> Alert:
         p=track.test.p,
         posts=author.posts,
         time=author.time,
-        score=cumulative(author, watched),
+        score=cumulative(author, active),
         onset=Onset(first.post, first.time),
         share_before=before,
         share_after=after,

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from polar_stream.embedding import mlm
-from polar_stream.embedding.cache import exported
+from polar_stream.embedding.building.cache import exported
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.stats.vectors import unit
 

@@ -14,13 +14,13 @@ from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.cursors import CursorFiles
-from polar_stream.feeds.files import MAX_BAD_START
-from polar_stream.feeds.jetstream_address import SCHEMES
-from polar_stream.feeds.kafka_options import open_producer, producer_config
-from polar_stream.feeds.kafka_probe import why_unreachable
-from polar_stream.feeds.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
+from polar_stream.feeds.files.entries import MAX_BAD_START
+from polar_stream.feeds.jetstream.address import SCHEMES
+from polar_stream.feeds.kafka.options import open_producer, producer_config
+from polar_stream.feeds.kafka.probe import why_unreachable
+from polar_stream.feeds.kafka.topic import SCHEME, Topic
 from polar_stream.feeds.sources import Sources
-from polar_stream.feeds.topic import SCHEME, Topic
+from polar_stream.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
 from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -8,19 +8,19 @@ from threading import Event
 from typing import TYPE_CHECKING, cast
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds import jetstream_address
-from polar_stream.feeds.batches import Batches, Input
 from polar_stream.feeds.cursors import Cursors
-from polar_stream.feeds.files import check_file
-from polar_stream.feeds.folders import feed_files
-from polar_stream.feeds.jetstream_address import Address
-from polar_stream.feeds.post import Batch
-from polar_stream.feeds.streams import STDIN, can_grow, is_pipe
-from polar_stream.feeds.topic import SCHEME, Topic, names
+from polar_stream.feeds.files.batches import Batches, Input
+from polar_stream.feeds.files.entries import check_file
+from polar_stream.feeds.files.folders import feed_files
+from polar_stream.feeds.files.streams import STDIN, can_grow, is_pipe
+from polar_stream.feeds.jetstream import address as jetstream_address
+from polar_stream.feeds.jetstream.address import Address
+from polar_stream.feeds.kafka.topic import SCHEME, Topic, names
+from polar_stream.post import Batch
 from polar_stream.settings import Settings
 
 if TYPE_CHECKING:
-    from polar_stream.feeds.kafka import SharedPositions
+    from polar_stream.feeds.kafka.source import SharedPositions
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, object]]
 
@@ -46,7 +46,7 @@ class Sources:
             else:
                 self._ending.append(source)
         if self._clusters:
-            from polar_stream.feeds.kafka_options import consumer_options
+            from polar_stream.feeds.kafka.options import consumer_options
 
             consumer_options(settings.kafka)
         if self._clusters or self._sockets or self._followed:
@@ -78,11 +78,11 @@ class Sources:
         batches = Batches(self._settings, stop, self._forwarding)
         streams = [batches.of_pipe(name) if is_pipe(name) else batches.of_followed(name) for name in self._followed]
         for topics in self._clusters.values():
-            from polar_stream.feeds.kafka import KafkaSource  # Faust takes half a second to import
+            from polar_stream.feeds.kafka.source import KafkaSource  # Faust takes half a second to import
 
             streams.append(KafkaSource(topics, self._settings, cast("SharedPositions", store), group).batches(stop))
         for address in self._sockets:
-            from polar_stream.feeds.jetstream import Jetstream
+            from polar_stream.feeds.jetstream.source import Jetstream
 
             streams.append(Jetstream(address, self._settings, store, self._forwarding).batches(stop))
         return streams

@@ -12,8 +12,8 @@ from polar_stream.detection.alert import Alert
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.corpus import encoded_posts
-from polar_stream.history.table import Table
-from polar_stream.opening import Scoring
+from polar_stream.history.table import ScoreTable
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats import betting, fdr
 
 PLANTED_POSTS = 80
@@ -33,12 +33,12 @@ class Result(NamedTuple):
     posts_to_alert_at_60: float | None = None
 
 
-def backtest(sources: Sequence[Source], scoring: Scoring) -> Iterator[Result]:
+def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Result]:
     """A row for each axis that alerts, then one for all."""
-    axes, alpha = [axis for axis in scoring.axes if axis.alerts], scoring.setup.alpha
+    axes, alpha = [axis for axis in loaded.axes if axis.alerts], loaded.setup.alpha
     if not axes:
         raise PolarError("none of the axes alerts; turn one on with `polar-stream axis set NAME --alerts`")
-    table = Table.of(encoded_posts(sources, scoring), axes, scoring.reference, scoring.encoder)
+    table = ScoreTable.of(encoded_posts(sources, loaded), axes, loaded.reference, loaded.encoder)
     alerts, authors = table.replay(axes, alpha), int(table.authors.max()) + 1
     timed = table.times[~np.isnan(table.times)]
     days = float(np.ptp(timed)) / 86400 if len(timed) else 0.0
@@ -63,8 +63,8 @@ def fewest_posts(axis: Axis, tests: int, alpha: float) -> int:
 
 
 def plant(
-    table: Table, column: int, axis: Axis, share: float, rng: np.random.Generator
-) -> tuple[Table, dict[int, int]]:
+    table: ScoreTable, column: int, axis: Axis, share: float, rng: np.random.Generator
+) -> tuple[ScoreTable, dict[int, int]]:
     """Replace a share of some authors' last posts by posts of the positive pole, which hit as often as in the fit.
 
     Also returns how many posts each of these authors wrote before the change.

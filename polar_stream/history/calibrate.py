@@ -9,14 +9,14 @@ import numpy as np
 
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
-from polar_stream.axes.reference import Reference, Survey
+from polar_stream.axes.reference import Reference, ReferenceBuilder
 from polar_stream.axes.words import TOP_SHARE, recentred
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
-from polar_stream.history.corpus import Spool, encoded_posts
-from polar_stream.history.table import Table
-from polar_stream.opening import Scoring
+from polar_stream.history.corpus import EncodedFile, encoded_posts
+from polar_stream.history.table import ScoreTable
+from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats.floors import by_author, derive_floor, usual_share
 from polar_stream.store.store import Store
 
@@ -30,11 +30,11 @@ class Calibration:
     after: list[Axis]
 
 
-def calibrate(sources: Sequence[Source], scoring: Scoring, excluded: Callable[[str], bool]) -> Calibration:
+def calibrate(sources: Sequence[Source], loaded: ModelsAndAxes, excluded: Callable[[str], bool]) -> Calibration:
     """`excluded` tells the accounts that are known not to be ordinary."""
-    survey, authors = Survey(scoring.encoder), set[str]()
-    with closing(Spool()) as spool:
-        for posts, encoded in encoded_posts(sources, scoring, lambda post: not excluded(post.author)):
+    survey, authors = ReferenceBuilder(loaded.encoder), set[str]()
+    with closing(EncodedFile()) as spool:
+        for posts, encoded in encoded_posts(sources, loaded, lambda post: not excluded(post.author)):
             survey.add(encoded)
             spool.add(posts, encoded)
             authors.update(post.author for post in posts)
@@ -44,15 +44,13 @@ def calibrate(sources: Sequence[Source], scoring: Scoring, excluded: Callable[[s
                 f"the history has {survey.posts:,} by {len(authors)}"
             )
         reference = survey.reference()
-        before = (
-            scoring.axes if scoring.stored else catalog.load_axes(scoring.settings.axes, scoring.encoder, reference)
-        )
+        before = loaded.axes if loaded.stored else catalog.load_axes(loaded.settings.axes, loaded.encoder, reference)
         axes = [recentred(axis, reference) if axis.kind == "words" else axis for axis in before]
-        table = Table.of(spool, axes, reference, scoring.encoder)
+        table = ScoreTable.of(spool, axes, reference, loaded.encoder)
     return Calibration(reference, before, [calibrated(axis, table, column) for column, axis in enumerate(axes)])
 
 
-def calibrated(axis: Axis, table: Table, column: int) -> Axis:
+def calibrated(axis: Axis, table: ScoreTable, column: int) -> Axis:
     """A fitted axis keeps its threshold, which says what a hit means. A word axis's moves to the top 2%."""
     counted = table.counted(axis)
     scores = table.scores[counted, column]
@@ -62,10 +60,10 @@ def calibrated(axis: Axis, table: Table, column: int) -> Axis:
     return msgspec.structs.replace(axis, centre=float(table.scores[:, column].mean()), **limits)
 
 
-def apply(calibration: Calibration, scoring: Scoring, store: Store) -> None:
+def apply(calibration: Calibration, loaded: ModelsAndAxes, store: Store) -> None:
     """Make the store with it, or move the store's authors to the new centre and restart their tests."""
-    if not scoring.stored:
-        store.initialise(scoring.setup, calibration.reference, calibration.after)
+    if not loaded.stored:
+        store.initialise(loaded.setup, calibration.reference, calibration.after)
         return
     with store.write() as transaction:
         shift = transaction.axes.reference.target - calibration.reference.target

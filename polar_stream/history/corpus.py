@@ -8,29 +8,29 @@ from dataclasses import replace
 from tempfile import TemporaryFile
 
 from polar_stream.embedding.encoder import Encoded
-from polar_stream.feeds.post import Post
 from polar_stream.feeds.sources import Source
 from polar_stream.history.posts import read_posts
-from polar_stream.opening import Scoring
-from polar_stream.runtime import one_blas_thread
+from polar_stream.pipeline.opening import ModelsAndAxes
+from polar_stream.post import Post
+from polar_stream.system.runtime import one_blas_thread
 
 
 def encoded_posts(
-    sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], bool] = lambda post: True
+    sources: Sequence[Source], loaded: ModelsAndAxes, wanted: Callable[[Post], bool] = lambda post: True
 ) -> Iterator[tuple[list[Post], Encoded]]:
     """The posts of `read_posts`, in the languages of these models."""
-    settings = scoring.settings.model_copy(update={"languages": scoring.setup.languages})
+    settings = loaded.settings.model_copy(update={"languages": loaded.setup.languages})
     begun: deque[tuple[list[Post], Future[Encoded]]] = deque()
     with ThreadPoolExecutor(2) as beside, one_blas_thread:  # the models go on while the caller takes a batch
         for posts in read_posts(sources, settings, wanted):
-            begun.append((posts, beside.submit(scoring.encoder.encode, [post.words for post in posts])))
+            begun.append((posts, beside.submit(loaded.encoder.encode, [post.words for post in posts])))
             if len(begun) > 1:
                 first, encoding = begun.popleft()
                 yield first, encoding.result()
         yield from ((posts, encoding.result()) for posts, encoding in begun)
 
 
-class Spool:
+class EncodedFile:
     """Keeps batches in a file that has no name, so that a second pass costs neither the models nor memory."""
 
     def __init__(self) -> None:

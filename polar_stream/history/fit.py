@@ -8,12 +8,12 @@ import numpy as np
 
 from polar_stream.axes.fitting import Labelled
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
 from polar_stream.feeds.sources import Source
-from polar_stream.feeds.text import own_words, wording
 from polar_stream.history.corpus import encoded_posts
 from polar_stream.history.labels import check_label, list_labels
-from polar_stream.opening import Scoring
+from polar_stream.pipeline.opening import ModelsAndAxes
+from polar_stream.post import Post
+from polar_stream.text.words import own_words, wording
 
 log = logging.getLogger(__name__)
 
@@ -22,7 +22,7 @@ ACCOUNT_POSTS = 500  # the first so many of each account are used
 
 
 def from_accounts(
-    sources: Sequence[Source], label: Callable[[str], str | None], positive: str, scoring: Scoring
+    sources: Sequence[Source], label: Callable[[str], str | None], positive: str, loaded: ModelsAndAxes
 ) -> Labelled:
     """Accounts with no label are ignored, and those with any other label are the negative pole."""
     used: Counter[str] = Counter()
@@ -33,7 +33,7 @@ def from_accounts(
         used[post.author] += 1
         return used[post.author] <= ACCOUNT_POSTS
 
-    posts, vectors = _read(sources, scoring, wanted)
+    posts, vectors = _read(sources, loaded, wanted)
     if not posts:
         raise PolarError(
             "no author of the posts is in the labels; if these are tokens, give the --state that made them"
@@ -46,9 +46,9 @@ def from_accounts(
     return _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
 
 
-def from_posts(sources: Sequence[Source], positive: str, scoring: Scoring) -> Labelled:
+def from_posts(sources: Sequence[Source], positive: str, loaded: ModelsAndAxes) -> Labelled:
     """By each post's own label."""
-    posts, vectors = _read(sources, scoring, lambda post: post.label is not None)
+    posts, vectors = _read(sources, loaded, lambda post: post.label is not None)
     if not posts:
         raise PolarError('no post has a "label" field; give --labels for known accounts, or --examples')
     labels = [str(post.label).casefold() for post in posts]
@@ -56,12 +56,12 @@ def from_posts(sources: Sequence[Source], positive: str, scoring: Scoring) -> La
     return _labelled(posts, vectors, [label == positive.casefold() for label in labels], accounts=False)
 
 
-def from_examples(sources: Sequence[Source], pos: Sequence[str], neg: Sequence[str], scoring: Scoring) -> Labelled:
+def from_examples(sources: Sequence[Source], pos: Sequence[str], neg: Sequence[str], loaded: ModelsAndAxes) -> Labelled:
     """The sources hold ordinary posts, which join the negative examples."""
-    posts, vectors = _read(sources, scoring, lambda post: True)
+    posts, vectors = _read(sources, loaded, lambda post: True)
     ordinary = _labelled(posts, vectors, [False] * len(posts), accounts=False)
     sides = ([words for words in map(own_words, texts) if words] for texts in (pos, neg))
-    return with_examples(ordinary, *(scoring.encoder.encode(texts).features for texts in sides))
+    return with_examples(ordinary, *(loaded.encoder.encode(texts).features for texts in sides))
 
 
 def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Labelled:
@@ -78,7 +78,9 @@ def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Label
     )
 
 
-def _read(sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], bool]) -> tuple[list[Post], np.ndarray]:
+def _read(
+    sources: Sequence[Source], loaded: ModelsAndAxes, wanted: Callable[[Post], bool]
+) -> tuple[list[Post], np.ndarray]:
     """An author's repeated text counts once, as it does in the test."""
     said: set[int] = set()
 
@@ -92,10 +94,10 @@ def _read(sources: Sequence[Source], scoring: Scoring, wanted: Callable[[Post], 
         return True
 
     posts: list[Post] = []
-    vectors = [np.zeros((0, scoring.encoder.width), np.float32)]
-    for batch, encoded in encoded_posts(sources, scoring, first_time):
+    vectors = [np.zeros((0, loaded.encoder.width), np.float32)]
+    for batch, encoded in encoded_posts(sources, loaded, first_time):
         posts += batch
-        vectors.append(encoded.features[:, : scoring.encoder.width].copy())
+        vectors.append(encoded.features[:, : loaded.encoder.width].copy())
     return posts, np.concatenate(vectors)
 
 

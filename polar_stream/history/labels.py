@@ -7,9 +7,9 @@ from pathlib import Path
 from unicodedata import normalize
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.records import as_name
-from polar_stream.feeds.tables import NoHeader, Table
-from polar_stream.outputs.text import unguarded
+from polar_stream.feeds.files.tables import CsvTable, NoHeader
+from polar_stream.feeds.records.plain import as_name
+from polar_stream.text.escaping import unguarded
 
 MAX_BYTES = 100_000_000
 
@@ -32,7 +32,7 @@ def read_lines(path: Path) -> list[str]:
 def read_labels(path: Path) -> dict[str, str]:
     """From a CSV with the columns `author` and `label`. Labels come in lower case; an empty one is no label."""
     try:
-        table = Table(
+        table = CsvTable(
             io.BytesIO(read_text(path).encode()), lambda names: names.count("author") == names.count("label") == 1
         )
     except NoHeader:

@@ -8,11 +8,11 @@ from threading import Event
 
 from tqdm import tqdm
 
-from polar_stream.feeds.language import check_languages, screen
-from polar_stream.feeds.post import Post, Record, Skipped
 from polar_stream.feeds.sources import Source, Sources
-from polar_stream.outputs.summary import Summary
+from polar_stream.pipeline.summary import Summary
+from polar_stream.post import Post, Record, Skipped
 from polar_stream.settings import Settings
+from polar_stream.text.language import check_languages, screen
 
 log = logging.getLogger(__name__)
 

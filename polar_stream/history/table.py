@@ -9,17 +9,17 @@ import numpy as np
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.alert import Alert, raise_alert
-from polar_stream.detection.author import Author
-from polar_stream.detection.detector import Arrivals, Detector, Standing, Watched
-from polar_stream.detection.learning import with_repetition
-from polar_stream.detection.repeats import Recent
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
+from polar_stream.detection.authors.repeats import Recent
 from polar_stream.embedding.encoder import Encoded, Encoder
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
+from polar_stream.pipeline.learning import with_repetition
+from polar_stream.post import Post
 
 
 @dataclass(frozen=True)
-class Table:
+class ScoreTable:
     """A row for each post, in the order of the stream."""
 
     authors: np.ndarray  # numbered from 0, (posts,)
@@ -30,7 +30,7 @@ class Table:
     @classmethod
     def of(
         cls, batches: Iterable[tuple[list[Post], Encoded]], axes: Sequence[Axis], reference: Reference, encoder: Encoder
-    ) -> Table:
+    ) -> ScoreTable:
         numbers: dict[str, int] = {}
         memories: dict[str, Recent] = defaultdict(Recent)
         parts = []
@@ -54,15 +54,15 @@ class Table:
         """The alerts that `watch` would raise on an empty store. Each one's `account` is its author's number."""
         alerts: list[Alert] = []
 
-        def on_episode(author: Author, watched: Watched, begins: bool) -> None:
-            if begins and watched.axis.alerts:
-                alerts.append(raise_alert(author, watched))
+        def on_episode(author: Author, active: ActiveAxis, begins: bool) -> None:
+            if begins and active.axis.alerts:
+                alerts.append(raise_alert(author, active))
 
         width = max(len(axis.direction) if axis.direction is not None else 0 for axis in axes)
         nothing = bytearray(4 * width)  # the tests never read a vector
         authors = [Author(str(number), str(number), nothing) for number in range(self.authors.max() + 1)]
-        watched = [Watched(index, 1, axis, Standing.new(axis)) for index, axis in enumerate(axes)]
-        detector = Detector(watched, Arrivals(), alpha, lambda token: authors[int(token)], on_episode)
+        active = [ActiveAxis(index, 1, axis, AxisState.new(axis)) for index, axis in enumerate(axes)]
+        detector = Detector(active, StartedTests(), alpha, lambda token: authors[int(token)], on_episode)
         for number, time, repeated, scores in zip(self.authors, self.times, self.repeated, self.scores, strict=True):
             post = Post("", "", "", time=None if np.isnan(time) else float(time))
             detector.observe(authors[number], post, scores.tolist(), repeated)

@@ -8,16 +8,16 @@ from typing import Any
 
 import msgspec
 
-from polar_stream.detection.learning import Scored
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
-from polar_stream.feeds.times import format_time
-from polar_stream.outputs.local_sinks import File
-from polar_stream.outputs.private import replacing
-from polar_stream.outputs.provenance import provenance
+from polar_stream.outputs.exports.provenance import provenance
+from polar_stream.outputs.sinks.local import File
+from polar_stream.pipeline.learning import Scored
+from polar_stream.post import Post
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
+from polar_stream.system.private_files import replacing
+from polar_stream.text.times import format_time
 
 
 def post_scores(settings: Settings, store: Store) -> Callable[[Scored], None]:
@@ -53,7 +53,7 @@ class PostScoreFile:
         self._staged: Scored | None = None
         self._versions: list[tuple[int, int]] = []
         self._made_by: dict[str, str] = {}
-        store.patiently(self._settle)  # under the write lock, so that a killed run's commit has ended either way
+        store.with_retries(self._settle)  # under the write lock, so that a killed run's commit has ended either way
 
     def stage(self, scored: Scored, transaction: Transaction) -> None:
         """Call it in the batch's transaction, which may be a second attempt at one whose outcome was not heard."""
@@ -68,8 +68,8 @@ class PostScoreFile:
     def __call__(self, scored: Scored) -> None:
         """Call it once the batch is committed."""
         if scored is not self._staged:  # a function of the user's stands between the monitor and this one
-            self._store.patiently(lambda transaction: self.stage(scored, transaction))
-        self._store.patiently(self._settle, write=False)
+            self._store.with_retries(lambda transaction: self.stage(scored, transaction))
+        self._store.with_retries(self._settle, write=False)
 
     def _settle(self, transaction: Transaction) -> None:
         if not self._pending.exists():
@@ -81,7 +81,7 @@ class PostScoreFile:
 
     def _describe(self, scored: Scored, transaction: Transaction) -> None:
         """Axes can change while `watch` runs."""
-        if (versions := [(watched.id, watched.version) for watched in scored.axes]) != self._versions:
+        if (versions := [(active.id, active.version) for active in scored.axes]) != self._versions:
             assert self._store.setup
             about = provenance(self._store.setup, transaction.axes.reference, scored.axes)
             self._descriptions.append(_lines([about]))
@@ -95,8 +95,8 @@ class PostScoreFile:
                 **({"author": post.author, "id": post.id, "url": post.url} if self._reveal else {"author": token}),
                 "time": format_time(post.time),
                 "community": None if _is_own_page(post) and not self._reveal else post.community,
-                "scores": {watched.axis.name: float(f"{score:.7g}") for watched, score in pairs},
-                "hits": [watched.axis.name for watched, score in pairs if watched.is_hit(score)],
+                "scores": {active.axis.name: float(f"{score:.7g}") for active, score in pairs},
+                "hits": [active.axis.name for active, score in pairs if active.is_hit(score)],
                 **self._made_by,
             }
 

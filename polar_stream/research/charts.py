@@ -9,8 +9,8 @@ from warnings import catch_warnings, filterwarnings
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
-from polar_stream.outputs.private import replacing
-from polar_stream.outputs.text import printable
+from polar_stream.system.private_files import replacing
+from polar_stream.text.escaping import printable
 
 BLUE, RED, GREY = "#0072b2", "#d55e00", "#8c8c8c"  # told apart with any colour vision
 COLOURS = (BLUE, RED, "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 
-class Setup(msgspec.Struct, kw_only=True):
+class StoreSetup(msgspec.Struct, kw_only=True):
     profile: Literal["full", "fast"]
     words_model: str
     meaning_model: str

@@ -12,22 +12,23 @@ from sqlalchemy import Connection, inspect, select
 from sqlalchemy.exc import DBAPIError
 from tenacity import Retrying, retry_if_exception_type, stop_after_delay, wait_random_exponential
 
-from polar_stream import codec
+from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
-from polar_stream.detection.detector import Arrivals
+from polar_stream.detection.authors.detector import StartedTests
 from polar_stream.errors import PolarError
 from polar_stream.settings import Settings
-from polar_stream.store import migrations, schema
-from polar_stream.store.address import Database
-from polar_stream.store.expiry import Retention
-from polar_stream.store.secret import MIN_CHARACTERS, Secret
-from polar_stream.store.setup import Setup
-from polar_stream.store.sqlite import Sqlite
+from polar_stream.settings.database import Database
+from polar_stream.store import migrations
+from polar_stream.store.backends.sqlite import Sqlite
+from polar_stream.store.privacy.expiry import Retention
+from polar_stream.store.privacy.secret import MIN_CHARACTERS, Secret
+from polar_stream.store.setup import StoreSetup
+from polar_stream.store.tables import schema
 from polar_stream.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from polar_stream.store.postgres import Postgres
+    from polar_stream.store.backends.postgres import Postgres
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Store:
         self._patience = settings.retry_seconds
         self._backend: Sqlite | Postgres
         if isinstance(state, Database):
-            from polar_stream.store import postgres  # psycopg is slow to import
+            from polar_stream.store.backends import postgres
 
             self.secret, self._secret_place = _secret(settings, None, temporary)
             self._backend = postgres.Postgres(state, settings.frozen_seconds)
@@ -75,7 +76,7 @@ class Store:
             raise PolarError(f"{state} holds no store; `polar-stream watch SOURCE --state {state}` makes one")
         return store
 
-    def initialise(self, setup: Setup, reference: Reference, axes: Sequence[Axis]) -> None:
+    def initialise(self, setup: StoreSetup, reference: Reference, axes: Sequence[Axis]) -> None:
         """Does nothing if another process got there first."""
         with self._connection(write=True) as connection:
             if not _is_initialised(connection):
@@ -87,7 +88,7 @@ class Store:
                         secret_check=self.secret.check,
                         setup=msgspec.json.encode(setup),
                         retention=msgspec.json.encode(Retention()),
-                        arrivals=msgspec.json.encode(Arrivals()),
+                        arrivals=msgspec.json.encode(StartedTests()),
                     )
                 )
                 connection.execute(schema.reference.insert().values(version=1, definition=codec.encode(reference)))
@@ -111,7 +112,7 @@ class Store:
             yield transaction
             transaction.flush()
 
-    def patiently[T](self, work: Callable[[Transaction], T], write: bool = True) -> T:
+    def with_retries[T](self, work: Callable[[Transaction], T], write: bool = True) -> T:
         """Run a transaction, and again while the database is away. Done twice, `work` must count once."""
 
         def attempt() -> T:
@@ -130,11 +131,11 @@ class Store:
         )(attempt)
 
     def position(self, partition: str) -> int | None:
-        found = self.patiently(lambda transaction: transaction.positions.all(), write=False).get(partition)
+        found = self.with_retries(lambda transaction: transaction.positions.all(), write=False).get(partition)
         return found.offset if found else None
 
     def set_position(self, partition: str, offset: int) -> None:
-        self.patiently(lambda transaction: transaction.positions.set({partition: offset}))
+        self.with_retries(lambda transaction: transaction.positions.set({partition: offset}))
 
     def change_positions(self, choose: Callable[[dict[str, int]], Mapping[str, int]]) -> dict[str, int]:
         """Set what `choose` makes of all positions, with no other worker between. Returns all as they then are."""
@@ -144,7 +145,7 @@ class Store:
             transaction.positions.set(chosen := choose(offsets))
             return {**offsets, **chosen}
 
-        return self.patiently(change)
+        return self.with_retries(change)
 
     def scrub(self, seconds: float = 0) -> bool:
         """Clear the files of what was deleted. Returns whether none of it is left."""
@@ -153,7 +154,7 @@ class Store:
     def close(self) -> None:
         self._backend.engine.dispose()
 
-    def _open(self) -> Setup | None:
+    def _open(self) -> StoreSetup | None:
         with self._connection(write=False) as connection:
             if not _is_initialised(connection):
                 return None
@@ -164,7 +165,7 @@ class Store:
             if not current:
                 migrations.migrate(connection, self.secret)
             self.id, setup = connection.execute(select(schema.store.c.id, schema.store.c.setup)).one()
-            return msgspec.json.decode(setup, type=Setup)
+            return msgspec.json.decode(setup, type=StoreSetup)
 
     @contextmanager
     def _connection(self, write: bool) -> Iterator[Connection]:
@@ -174,7 +175,7 @@ class Store:
                 yield connection
                 connection.commit()
         except DBAPIError as error:
-            kind = Unreachable if self._backend.may_pass(error) else PolarError
+            kind = Unreachable if self._backend.is_transient(error) else PolarError
             cause = str(error.orig).partition("\n")[0]
             raise kind(f"the store in {self.state} failed: {cause}. What it committed is kept.") from error
 

@@ -7,21 +7,21 @@ from sqlalchemy import Connection
 
 from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise_alert
-from polar_stream.detection.author import Author
-from polar_stream.detection.detector import Detector, Watched
-from polar_stream.store.alerts import Alerts
-from polar_stream.store.authors import Authors
-from polar_stream.store.axes import Axes
-from polar_stream.store.communities import Communities
-from polar_stream.store.counts import Counts
-from polar_stream.store.dead_letters import DeadLetters
-from polar_stream.store.excerpts import Excerpts
-from polar_stream.store.positions import Positions
-from polar_stream.store.records import Records
-from polar_stream.store.secret import Secret
-from polar_stream.store.sinks import Sinks
-from polar_stream.store.tombstones import Tombstones
-from polar_stream.store.workers import Workers
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.detector import ActiveAxis, Detector
+from polar_stream.store.privacy.secret import Secret
+from polar_stream.store.tables.alerts import Alerts
+from polar_stream.store.tables.authors import Authors
+from polar_stream.store.tables.axes import Axes
+from polar_stream.store.tables.communities import Communities
+from polar_stream.store.tables.counts import Counts
+from polar_stream.store.tables.dead_letters import DeadLetters
+from polar_stream.store.tables.excerpts import Excerpts
+from polar_stream.store.tables.positions import Positions
+from polar_stream.store.tables.records import Records
+from polar_stream.store.tables.sinks import Sinks
+from polar_stream.store.tables.tombstones import Tombstones
+from polar_stream.store.tables.workers import Workers
 
 
 class Transaction:
@@ -43,7 +43,7 @@ class Transaction:
 
     def detector(self, alpha: float) -> Detector:
         """A detector whose state, and whose alerts, are written with this transaction."""
-        return Detector(self.axes.watched, self.axes.arrivals, alpha, self.authors.get, self._on_episode)
+        return Detector(self.axes.active, self.axes.arrivals, alpha, self.authors.get, self._on_episode)
 
     def settle(self, alert_id: str, verdict: Verdict) -> None:
         """Record a moderator's verdict on one episode, and end the episode if it is open."""
@@ -54,20 +54,20 @@ class Transaction:
             self.alerts.update(msgspec.structs.replace(alert, verdict=verdict))
 
     def change_axis(self, name: str, **changes: Any) -> Axis:
-        watched = self.axes.named(name)
-        axis = msgspec.structs.replace(watched.axis, **changes)
+        active = self.axes.named(name)
+        axis = msgspec.structs.replace(active.axis, **changes)
         axis.relative &= "threshold" not in changes
         axis.check()
-        if any(getattr(watched.axis, key) != value for key, value in changes.items()):
+        if any(getattr(active.axis, key) != value for key, value in changes.items()):
             if not axis.alerts:
                 self._close_all(name, "The axis no longer alerts.")
-            self.axes.replace(watched, axis)
+            self.axes.replace(active, axis)
         return axis
 
     def remove_axis(self, name: str) -> None:
-        watched = self.axes.named(name)
+        active = self.axes.named(name)
         self._close_all(name, "The axis was removed.")
-        self.axes.remove(watched)
+        self.axes.remove(active)
 
     def flush(self) -> None:
         self.authors.flush()
@@ -80,14 +80,14 @@ class Transaction:
 
     def _close(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
         """End an episode before its author has calmed. New evidence can raise a new alert."""
-        author, watched = self.authors.get(alert.token), self.axes.named(alert.axis)
-        self.alerts.announce(alert.resolved(author, watched, reason, verdict))
-        author.tracks[watched.id].end_episode()
+        author, active = self.authors.get(alert.token), self.axes.named(alert.axis)
+        self.alerts.announce(alert.resolved(author, active, reason, verdict))
+        author.tracks[active.id].end_episode()
 
-    def _on_episode(self, author: Author, watched: Watched, begins: bool) -> None:
-        if not watched.axis.alerts:
+    def _on_episode(self, author: Author, active: ActiveAxis, begins: bool) -> None:
+        if not active.axis.alerts:
             return
         if begins:
-            self.alerts.announce(raise_alert(author, watched))
+            self.alerts.announce(raise_alert(author, active))
         else:
-            self.alerts.announce(self.alerts.get(alert_id(author, watched)).resolved(author, watched, CALMED))
+            self.alerts.announce(self.alerts.get(alert_id(author, active)).resolved(author, active, CALMED))

@@ -5,8 +5,8 @@ from collections import Counter
 from threading import Event
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post, Skipped
 from polar_stream.feeds.sources import Sources
+from polar_stream.post import Post, Skipped
 from polar_stream.settings import Settings
 
 START = 1_700_000_000

@@ -11,15 +11,16 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from harness.commands import cli
 from polar_stream.errors import PolarError
-from polar_stream.feeds import json_values
-from polar_stream.feeds.language import screen
-from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.post import Post, Skipped
-from polar_stream.feeds.reading import Reading
-from polar_stream.feeds.times import format_time
+from polar_stream.feeds.records import json_values
+from polar_stream.feeds.records.messages import Messages
 from polar_stream.monitor import Monitor
+from polar_stream.post import Post, Skipped
 from polar_stream.settings import Settings
+from polar_stream.settings.reading import ReadSettings
+from polar_stream.text.language import screen
+from polar_stream.text.times import format_time
 from tests.feeds.support import (
     FAST,
     bluesky_v1,
@@ -33,7 +34,6 @@ from tests.feeds.support import (
     tweet_v1,
     tweet_v2,
 )
-from tests.support import cli
 
 PIECES = [
     "\0",
@@ -72,10 +72,10 @@ SHAPES = [
     reddit(title="Bus", selftext="late"),
     {"user_id": 1, "label": "bot", "tweets": ["Bus", {"text": "Tram"}]},
 ]
-READINGS = [Reading(format=name) for name in ("auto", "plain", "bluesky", "mastodon", "twitter", "reddit")]
+READINGS = [ReadSettings(format=name) for name in ("auto", "plain", "bluesky", "mastodon", "twitter", "reddit")]
 READINGS += [
-    Reading(fields={"author": "user.id", "text": "title+text"}),
-    Reading(community="c", since=10**9, sample=0.9),
+    ReadSettings(fields={"author": "user.id", "text": "title+text"}),
+    ReadSettings(community="c", since=10**9, sample=0.9),
 ]
 
 
@@ -100,7 +100,7 @@ def check(raw, reading=READINGS[0]):
             assert f"{post.text}{post.words}{post.id}{post.url}{post.community}{post.label}".encode()
             assert post.time is None or format_time(post.time)
             assert math.isfinite(post.votes or 0)
-            (forwarded,) = Messages(Reading()).records(record.raw, "there", b"")
+            (forwarded,) = Messages(ReadSettings()).records(record.raw, "there", b"")
             assert forwarded.post == post
 
 
@@ -164,7 +164,7 @@ def test_no_post_makes_a_vector_non_finite(monitor, posts):
 
 @pytest.mark.parametrize("value", [None, b""])
 def test_a_null_kafka_value_is_skipped(value):
-    assert [record.content for record in Messages(Reading()).records(value, "", b"")] == [Skipped("null_value")]
+    assert [record.content for record in Messages(ReadSettings()).records(value, "", b"")] == [Skipped("null_value")]
 
 
 def test_persian_tagged_as_english_is_skipped():

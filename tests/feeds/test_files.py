@@ -15,12 +15,12 @@ import pyarrow.parquet as pq
 import pytest
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds import json_values
-from polar_stream.feeds.allowance import BYTES
-from polar_stream.feeds.post import MAX_PAGE_BYTES, MAX_RECORD_BYTES
-from polar_stream.feeds.streams import zstd
+from polar_stream.feeds.files.allowance import BYTES
+from polar_stream.feeds.files.streams import zstd
+from polar_stream.feeds.records import json_values
 from polar_stream.history.labels import read_labels
-from polar_stream.outputs.text import printable, write_csv
+from polar_stream.post import MAX_PAGE_BYTES, MAX_RECORD_BYTES
+from polar_stream.text.escaping import printable, write_csv
 from tests.feeds.support import START, lines, outcomes, plain, posts, read, read_until_failure, saved, tweet_v2
 
 RECORDS = [plain(0, text='She said "no", [twice]; then\nleft {é}\\', votes=1200), plain(1, "bo", votes=3)]

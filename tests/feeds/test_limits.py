@@ -14,9 +14,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from polar_stream.feeds import parquet
-from polar_stream.feeds.allowance import Allowance
-from polar_stream.feeds.reader import MAX_PAGE_RECORDS
+from polar_stream.feeds.files import parquet
+from polar_stream.feeds.files.allowance import Allowance
+from polar_stream.feeds.records.reader import MAX_PAGE_RECORDS
 from tests.feeds.support import START, lines, outcomes, plain, posts, read, read_until_failure, saved, stream
 
 GOOD, TABLE = lines([plain(1)]), b"author,text\nada,The bus was late\n"

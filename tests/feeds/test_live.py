@@ -9,15 +9,16 @@ from threading import Event
 
 import pytest
 
+from harness.commands import COMMAND, Output, daemon, wait_for
 from polar_stream.errors import PolarError
-from polar_stream.feeds import jetstream, order
 from polar_stream.feeds.cursors import CursorFiles
-from polar_stream.feeds.flow import Ahead
+from polar_stream.feeds.files import order
+from polar_stream.feeds.jetstream import source as jetstream
+from polar_stream.feeds.read_ahead import ReadAhead
 from polar_stream.feeds.sources import Sources
 from polar_stream.settings import Settings
 from tests.feeds.server import V1, V2, Server
 from tests.feeds.support import FAST, bluesky_v1, bluesky_v2, lines, outcomes, plain, posts, saved
-from tests.support import COMMAND, Output, daemon, wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +37,7 @@ def live(source, folder, **settings):
         records.extend(record for batch in ahead.take(1) or () for record in batch.records)
         return len(records) >= count and records
 
-    with Ahead(streams, 1).stopping(stop) as ahead:
+    with ReadAhead(streams, 1).stopping(stop) as ahead:
         yield lambda count: wait_for(lambda: has(count), 30)
         stop.set()
         records.extend(record for batch in ahead for record in batch.records)

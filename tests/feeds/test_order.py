@@ -6,13 +6,14 @@ from threading import Event
 
 import pytest
 
+from harness.commands import cli
 from polar_stream.errors import PolarError
-from polar_stream.feeds import order, spool
-from polar_stream.feeds.messages import Messages
+from polar_stream.feeds.files import disk_sort as spool
+from polar_stream.feeds.files import order
+from polar_stream.feeds.records.messages import Messages
 from polar_stream.feeds.sources import Sources
 from polar_stream.settings import Settings
 from tests.feeds.support import FAST, START, lines, outcomes, plain, posts, read, read_until_failure, saved, stream
-from tests.support import cli
 
 
 @pytest.fixture

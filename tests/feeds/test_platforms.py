@@ -3,10 +3,10 @@ import json
 import pytest
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.post import Deletion, Skipped, Unreadable
-from polar_stream.feeds.reading import Reading
+from polar_stream.feeds.records.messages import Messages
+from polar_stream.post import Deletion, Skipped, Unreadable
 from polar_stream.settings import Settings
+from polar_stream.settings.reading import ReadSettings
 from tests.feeds.support import (
     START,
     bluesky_v1,
@@ -30,7 +30,9 @@ TWEET = "https://x.com/i/web/status/11"
 
 
 def contents(record, **reading):
-    return [found.content for found in Messages(Reading(**reading)).records(json.dumps(record).encode(), "here", b"")]
+    return [
+        found.content for found in Messages(ReadSettings(**reading)).records(json.dumps(record).encode(), "here", b"")
+    ]
 
 
 def one(record, **reading):

@@ -1,16 +1,16 @@
 import json
 import signal
 
-from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.reading import Reading
+from harness.commands import OLD_BROKER, cli, daemon, wait_for
+from polar_stream.feeds.records.messages import Messages
+from polar_stream.settings.reading import ReadSettings
 from tests.feeds.server import V2, Server
 from tests.feeds.support import bluesky_v2, lines, outcomes, plain, posts, read, saved, status, tweet_v2
-from tests.support import OLD_BROKER, cli, daemon, wait_for
-from tests.workers.support import consumed
+from tests.support import consumed
 
 
 def records(messages):
-    return [record for message in messages for record in Messages(Reading()).records(message.value(), "", b"")]
+    return [record for message in messages for record in Messages(ReadSettings()).records(message.value(), "", b"")]
 
 
 def test_a_table_with_a_mapping_arrives_as_plain_records_oldest_first(tmp_path, topic):

@@ -5,12 +5,12 @@ import json
 import numpy as np
 import pytest
 
+from harness.commands import cli, write_posts
 from polar_stream import Method, PolarError, Settings, rank_communities
 from polar_stream.embedding.encoder import Models
 from polar_stream.research.communities import archive, views
 from polar_stream.research.communities.comparison import read_reference
 from tests.research.support import COFFEE_SHARES, ORDER, PAIR, column, drinks, is_png, posts_of, read_csv, texts
-from tests.support import cli, write_posts
 
 QUICK = ["--profile", "fast"]
 

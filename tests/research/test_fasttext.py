@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from harness.commands import cli, write_posts
 from polar_stream.errors import PolarError
 from polar_stream.research.communities.fasttext import saved_view
 from polar_stream.research.communities.fasttext_file import check_model
 from polar_stream.stats.vectors import unit
 from tests.research.support import PAIR, drinks
-from tests.support import cli, write_posts
 
 SAVED = Path(__file__).with_name("gensim")
 MODEL = (SAVED / "model.bin").read_bytes()

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
+from harness.commands import cli, write_posts
 from polar_stream import Monitor, PolarError, Settings, export
-from polar_stream.research.communities.metrics import CommunityCollector
+from polar_stream.outputs.telemetry.community_metrics import CommunityCollector
 from tests.research.support import ORDER, PAIR, column, drinks, posts_of, read_csv, texts
-from tests.support import cli, write_posts
 
 
 def read_lines(path):
@@ -19,7 +19,7 @@ def read_lines(path):
 
 
 @pytest.fixture(scope="module")
-def watched(tmp_path_factory):
+def active(tmp_path_factory):
     """A folder with posts of two months, their store, and their scores."""
     folder = tmp_path_factory.mktemp("watched")
     posts = write_posts(folder / "posts.jsonl", drinks(16, time="2024-01-31") + drinks(8, seed=1, time="2024-02-01"))
@@ -29,23 +29,23 @@ def watched(tmp_path_factory):
 
 @pytest.mark.parametrize("outside", [False, True])
 @pytest.mark.parametrize("encoder", ["meaning", "words"])
-def test_the_store_ranks_as_the_posts_do(watched, tmp_path, encoder, outside):
+def test_the_store_ranks_as_the_posts_do(active, tmp_path, encoder, outside):
     (tmp_path / "left.txt").write_text("\n".join(texts(0, 10, seed=5)))
     flags = ["--pair", f"{tmp_path}/left.txt:coffee" if outside else "tea:coffee", "--encoder", encoder]
-    stored = cli("communities", "--state", watched / "state", *flags).rows
-    read = cli("communities", watched / "posts.jsonl", *flags).rows
+    stored = cli("communities", "--state", active / "state", *flags).rows
+    read = cli("communities", active / "posts.jsonl", *flags).rows
     assert column(stored, "community") == column(read, "community") == ORDER
     assert np.array(column(stored, "score"), float) == pytest.approx(np.array(column(read, "score"), float), abs=2e-3)
 
 
 @pytest.mark.parametrize("flags", [["--by-year"], ["--top", "3"], ["--encoder", "terms"]])
-def test_the_store_refuses_what_needs_the_posts(watched, flags):
-    assert "POSTS" in cli("communities", "--state", watched / "state", *PAIR, *flags, code=1).err
+def test_the_store_refuses_what_needs_the_posts(active, flags):
+    assert "POSTS" in cli("communities", "--state", active / "state", *PAIR, *flags, code=1).err
 
 
-def test_only_the_listed_communities_become_metrics(watched):
-    rows = {row["community"]: row for row in cli("communities", "--state", watched / "state", *PAIR).rows}
-    settings = Settings(state=watched / "state", community_metrics="Both,tea,absent", community_pairs="tea:coffee")
+def test_only_the_listed_communities_become_metrics(active):
+    rows = {row["community"]: row for row in cli("communities", "--state", active / "state", *PAIR).rows}
+    settings = Settings(state=active / "state", community_metrics="Both,tea,absent", community_pairs="tea:coffee")
     with Monitor(settings) as monitor:
         samples = [sample for family in monitor.metrics.registry.collect() for sample in family.samples]
     assert {(s.name, s.labels["community"]): s.value for s in samples if "community" in s.labels} == pytest.approx(
@@ -76,14 +76,14 @@ def test_community_metrics_begin_once_the_seeds_have_posted():
         (["--post-scores", "-"], "takes a regular file"),
     ],
 )
-def test_watch_names_a_mistake(watched, flags, message):
+def test_watch_names_a_mistake(active, flags, message):
     flags = ["--profile", "fast", "--metrics", "off", *flags]
-    assert message in cli("watch", watched / "posts.jsonl", *flags, code=1).err
+    assert message in cli("watch", active / "posts.jsonl", *flags, code=1).err
 
 
-def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(watched, tmp_path):
-    cli("export", tmp_path, "--state", watched / "state")
-    lines, months = read_lines(watched / "scores.jsonl"), pq.read_table(tmp_path / "months.parquet")
+def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(active, tmp_path):
+    cli("export", tmp_path, "--state", active / "state")
+    lines, months = read_lines(active / "scores.jsonl"), pq.read_table(tmp_path / "months.parquet")
     assert len(lines) == 120 and months.num_rows == 10 * len(lines[0]["scores"])
     for row in months.to_pylist():
         own = [line for line in lines if line["author"] == row["author"] and line["time"].startswith(row["month"])]
@@ -91,13 +91,13 @@ def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(watc
         assert row["mean"] == pytest.approx(np.mean([line["scores"][row["axis"]] for line in own]), abs=1e-4)
         assert (row["models"], row["settings"]) == (own[0]["models"], own[0]["settings"])
     about = json.loads((tmp_path / "provenance.json").read_text())
-    assert [about] == read_lines(watched / "scores.jsonl.settings")
+    assert [about] == read_lines(active / "scores.jsonl.settings")
     assert about == json.loads(months.schema.metadata[b"polar_stream"])
     assert about["axes"].keys() == lines[0]["scores"].keys()
 
 
-def test_csv_and_parquet_hold_the_same_and_name_nobody_unless_asked(watched, tmp_path):
-    state = watched / "state"
+def test_csv_and_parquet_hold_the_same_and_name_nobody_unless_asked(active, tmp_path):
+    state = active / "state"
     for format in ("csv", "parquet"):
         export(Settings(state=state), tmp_path, format)
     for name in ("vectors", "communities"):
@@ -107,7 +107,7 @@ def test_csv_and_parquet_hold_the_same_and_name_nobody_unless_asked(watched, tmp
         assert np.array([[row[f"v{at}"] for at in range(512)] for row in rows], float) == pytest.approx(vectors)
     printed = cli("scores", "--state", state).rows
     assert [{key: row[key] for key in printed[0]} for row in read_csv(tmp_path / "scores.csv")] == printed
-    for path in (*tmp_path.glob("*.csv"), watched / "scores.jsonl"):
+    for path in (*tmp_path.glob("*.csv"), active / "scores.jsonl"):
         assert "member-of" not in path.read_text() and not path.stat().st_mode & 0o077
     cli("export", tmp_path, "--state", state, "--format", "csv", "--table", "months", "--reveal")
     assert set(column(read_csv(tmp_path / "months.csv"), "author")) == {f"member-of-{name}" for name in ORDER}

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import false_discovery_control
 
+from harness.commands import cli, write_posts
 from polar_stream import PolarError, Recipe, Settings, run_study
 from polar_stream.embedding.encoder import Models
 from polar_stream.research.study import training
@@ -18,7 +19,6 @@ from polar_stream.research.study.batches import AUTHOR_AT, Vocabulary, balanced,
 from polar_stream.research.study.model import AuthorModel
 from polar_stream.research.study.timelines import Timeline
 from tests.research.support import COFFEE, TEA, column, is_png, posts_of, read_csv, texts
-from tests.support import cli, write_posts
 
 SMALL = Models().words_model
 PAPER_COLUMNS = ["user_id", "pair", "s", "p_perm", "n_posts", "n_pos_attr", "n_neg_attr", "signif_bh_fdr_0.05"]
@@ -133,10 +133,10 @@ def test_alignment_moves_the_authors_tokens_and_nothing_else(model):
 
 def test_the_backbone_learns_only_after_the_frozen_epoch(model):
     timelines = [Timeline(str(n), [(None, ids) for ids in model.tokenize(texts(n, 4))]) for n in range(2)]
-    watched = model.network.bert.encoder.layer[0].output.dense.weight, model.embeddings
-    before = [weights.clone() for weights in watched]
+    active = model.network.bert.encoder.layer[0].output.dense.weight, model.embeddings
+    before = [weights.clone() for weights in active]
     changed = [
-        [not torch.equal(*both) for both in zip(watched, before, strict=True)]
+        [not torch.equal(*both) for both in zip(active, before, strict=True)]
         for _ in training.train(model, timelines, Recipe(epochs=2))
     ]
     assert changed == [[False, True], [True, True]]

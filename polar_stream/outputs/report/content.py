@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from polar_stream.detection.alert import Alert, cumulative
-from polar_stream.detection.track import Evidence
-from polar_stream.feeds.times import format_time
-from polar_stream.outputs.alerts import Describer
-from polar_stream.outputs.explanation import trajectory
+from polar_stream.detection.authors.track import Evidence
 from polar_stream.outputs.report.distribution import Distribution
-from polar_stream.outputs.similar import Neighbours
-from polar_stream.outputs.text import printable
-from polar_stream.release import RELEASE
-from polar_stream.runtime import one_blas_thread, rare_collections
+from polar_stream.review.alert_lines import AlertFormatter
+from polar_stream.review.explanation import trajectory
+from polar_stream.review.similar import Neighbours
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
+from polar_stream.system.release import RELEASE
+from polar_stream.system.runtime import one_blas_thread, rare_collections
+from polar_stream.text.escaping import printable
+from polar_stream.text.times import format_time
 
 
 class Selection(NamedTuple):
@@ -28,14 +28,14 @@ class Selection(NamedTuple):
     most: int = 1000
 
 
-def gather(store: Store, describer: Describer, selection: Selection) -> dict[str, Any]:
+def gather(store: Store, formatter: AlertFormatter, selection: Selection) -> dict[str, Any]:
     assert store.setup
     with store.read() as transaction, one_blas_thread, rare_collections:
         alerts, matching = _select(transaction, selection)
         authors = transaction.authors.find(alert.token for alert in alerts)
         neighbours = Neighbours(list(authors.values()))
-        axes = {watched.axis.name: watched for watched in transaction.axes.watched}
-        distributions = {name: Distribution(watched) for name, watched in axes.items()}
+        axes = {active.axis.name: active for active in transaction.axes.active}
+        distributions = {name: Distribution(active) for name, active in axes.items()}
         for page in transaction.authors.pages():
             neighbours.add(page)
             vectors = np.array([author.vector for author in page])
@@ -44,14 +44,14 @@ def gather(store: Store, describer: Describer, selection: Selection) -> dict[str
 
         def entry(alert: Alert) -> dict[str, Any]:
             author = authors[alert.token]
-            line = {**describer.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
-            if describer.reveal:
+            line = {**formatter.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
+            if formatter.reveal:
                 line["evidence"] = list(map(_quote, alert.evidence))
-            if watched := axes.get(alert.axis):
-                score = cumulative(author, watched)
-                line["trajectory"] = trajectory(author, watched)
+            if active := axes.get(alert.axis):
+                score = cumulative(author, active)
+                line["trajectory"] = trajectory(author, active)
                 line["standing"] = {"score": round(score, 4), "above": distributions[alert.axis].share_below(score)}
-            similar = neighbours.of(author, transaction, describer.reveal)
+            similar = neighbours.of(author, transaction, formatter.reveal)
             return _named(line) | {"similar": list(map(_named, similar))}
 
         counts, open_alerts = transaction.counts.all(), transaction.alerts.open_by_axis()
@@ -60,7 +60,7 @@ def gather(store: Store, describer: Describer, selection: Selection) -> dict[str
             "release": RELEASE,
             "profile": store.setup.profile,
             "alpha": store.setup.alpha,
-            "revealed": describer.reveal,
+            "revealed": formatter.reveal,
             "authors": counts["authors"],
             "posts": counts["posts"],
             "open": sum(open_alerts.values()),
@@ -70,13 +70,13 @@ def gather(store: Store, describer: Describer, selection: Selection) -> dict[str
             "axes": [
                 {
                     "name": name,
-                    "description": printable(watched.axis.description),
-                    "alerts": watched.axis.alerts,
-                    "floor": watched.axis.floor,
+                    "description": printable(active.axis.description),
+                    "alerts": active.axis.alerts,
+                    "floor": active.axis.floor,
                     "open": open_alerts.get(name, 0),
                     "histogram": distributions[name].histogram(),
                 }
-                for name, watched in sorted(axes.items(), key=lambda item: not item[1].axis.alerts)
+                for name, active in sorted(axes.items(), key=lambda item: not item[1].axis.alerts)
             ],
         }
 

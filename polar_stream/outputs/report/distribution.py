@@ -7,8 +7,8 @@ from typing import TypedDict
 import numpy as np
 
 from polar_stream.detection.alert import cumulative, cumulatives
-from polar_stream.detection.author import Author
-from polar_stream.detection.detector import Watched
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.detector import ActiveAxis
 
 BINS = 40
 
@@ -23,19 +23,19 @@ class Histogram(TypedDict):
 class Distribution:
     """Give `add` every page of the store first. An author counts once they have a score on the axis."""
 
-    def __init__(self, watched: Watched) -> None:
-        self._watched = watched
+    def __init__(self, active: ActiveAxis) -> None:
+        self._watched = active
         self._pages = [np.empty(0)]
         self._firing: list[float] = []
 
     def add(self, page: Sequence[Author], vectors: np.ndarray) -> None:
         """`vectors` are those of the page, (authors, width)."""
-        watched = self._watched
-        scores, is_projection = np.array(cumulatives(page, vectors, watched)), watched.axis.direction is not None
-        self._pages.append(scores[[a.posts > 0 if is_projection else watched.id in a.tracks for a in page]])
-        if watched.axis.alerts:
-            firing = (author for author in page if (track := author.tracks.get(watched.id)) and track.firing)
-            self._firing += [cumulative(author, watched) for author in firing]
+        active = self._watched
+        scores, is_projection = np.array(cumulatives(page, vectors, active)), active.axis.direction is not None
+        self._pages.append(scores[[a.posts > 0 if is_projection else active.id in a.tracks for a in page]])
+        if active.axis.alerts:
+            firing = (author for author in page if (track := author.tracks.get(active.id)) and track.firing)
+            self._firing += [cumulative(author, active) for author in firing]
 
     @cached_property
     def _sorted(self) -> np.ndarray:

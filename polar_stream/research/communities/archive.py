@@ -19,10 +19,10 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
-from polar_stream.outputs.private import make_folder
+from polar_stream.post import Post
 from polar_stream.research.communities.views import Matrix, View
-from polar_stream.scratch import scratch_folder
+from polar_stream.system.private_files import make_folder
+from polar_stream.system.scratch import scratch_folder
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ _SCHEMA = """
 """
 
 
-class Batch(NamedTuple):
+class CommunityPosts(NamedTuple):
     communities: Sequence[str]  # of each post
     texts: np.ndarray  # their ids
     vectors: list[Matrix]  # by view
@@ -148,7 +148,9 @@ class Archive:
                     self._database.executemany(f"INSERT INTO {view.key} VALUES (?, ?)", zip(ids, vectors, strict=True))
                 bar.update(len(ids))
 
-    def batches(self, views: Sequence[View], year: int | None, names: Sequence[str] | None = None) -> Iterator[Batch]:
+    def batches(
+        self, views: Sequence[View], year: int | None, names: Sequence[str] | None = None
+    ) -> Iterator[CommunityPosts]:
         """The chosen posts of a year, with the outside ones; with `names`, of those communities alone."""
         vectors = ", ".join(f"(SELECT vector FROM {view.key} WHERE text = chosen.text)" for view in views)
         named = "1" if names is None else "community IN (SELECT value FROM json_each(:names))"
@@ -158,7 +160,7 @@ class Archive:
         )
         while rows := cursor.fetchmany(_BATCH_POSTS):
             communities, texts, *saved = zip(*rows, strict=True)
-            yield Batch(
+            yield CommunityPosts(
                 communities, np.array(texts), [view.decode(own) for view, own in zip(views, saved, strict=True)]
             )
 

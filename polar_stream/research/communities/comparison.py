@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.tables import NoHeader, Table
+from polar_stream.feeds.files.tables import CsvTable, NoHeader
 from polar_stream.history.labels import read_text
-from polar_stream.outputs.text import unguarded
-from polar_stream.research.communities.ranking import Place
-from polar_stream.research.communities.seeds import finder
+from polar_stream.social_axes.ranking import Place
+from polar_stream.social_axes.seeds import finder
 from polar_stream.stats.ranks import Agreement, agreement
+from polar_stream.text.escaping import unguarded
 
 FEWEST = 3
 
@@ -52,7 +52,9 @@ class Comparison:
 def read_reference(path: str | Path, column: str | None = None) -> dict[str, float]:
     """From a CSV with the column `community` and one of numbers, which are higher nearer RIGHT."""
     try:
-        table = Table(io.BytesIO(read_text(Path(path)).encode()), lambda names: "community" in names and len(names) > 1)
+        table = CsvTable(
+            io.BytesIO(read_text(Path(path)).encode()), lambda names: "community" in names and len(names) > 1
+        )
     except NoHeader:
         raise PolarError(f"{path} has no header with the column community and one of scores") from None
     others = [name for name in table.columns if name and name != "community"]

@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
-from polar_stream.feeds.reading import Reading
 from polar_stream.feeds.sources import Source
 from polar_stream.history.labels import read_text
 from polar_stream.history.posts import read_posts
+from polar_stream.post import Post
 from polar_stream.settings import Settings
+from polar_stream.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ def named_posts(sources: Sequence[Source], settings: Settings, by_file: bool) ->
 
 def outside_posts(path: str, settings: Settings) -> Iterator[list[Post]]:
     """The whole file, whatever subset of the posts was asked for."""
-    return _of_file(path, path, settings.model_copy(update=Reading().model_dump()))
+    return _of_file(path, path, settings.model_copy(update=ReadSettings().model_dump()))
 
 
 def _of_file(path: str, name: str, settings: Settings) -> Iterator[list[Post]]:

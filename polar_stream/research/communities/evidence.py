@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polar_stream.research.communities.archive import Batch
-from polar_stream.research.communities.ranking import SocialAxis, standardise
-from polar_stream.research.communities.space import Space, membership
+from polar_stream.research.communities.archive import CommunityPosts
 from polar_stream.research.communities.views import Matrix
+from polar_stream.social_axes.ranking import SocialAxis, standardise
+from polar_stream.social_axes.space import Space, membership
 
-Read = Callable[[Sequence[str] | None], Iterable[Batch]]  # the posts of the named communities, or of all
+Read = Callable[[Sequence[str] | None], Iterable[CommunityPosts]]  # the posts of the named communities, or of all
 
 
 class Pulls(NamedTuple):
@@ -59,7 +59,9 @@ def _directions(axis: SocialAxis, read: Read, draws: int, rng: np.random.Generat
     return directions
 
 
-def _shares(space: Space, batches: Iterable[Batch]) -> Iterator[tuple[Batch, np.ndarray, list[Matrix]]]:
+def _shares(
+    space: Space, batches: Iterable[CommunityPosts]
+) -> Iterator[tuple[CommunityPosts, np.ndarray, list[Matrix]]]:
     for batch in batches:
         rows = np.array([space.rows[name] for name in batch.communities])
         yield batch, rows, [part.shares(posts, rows) for part, posts in zip(space.parts, batch.vectors, strict=True)]

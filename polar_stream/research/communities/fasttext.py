@@ -13,11 +13,11 @@ import numpy as np
 from joblib import cpu_count
 
 from polar_stream.errors import PolarError
-from polar_stream.outputs.private import replacing
 from polar_stream.research.communities.archive import Archive
 from polar_stream.research.communities.fasttext_file import check_model, not_a_model
 from polar_stream.research.communities.views import Dense, View, terms
 from polar_stream.stats.vectors import unit
+from polar_stream.system.private_files import replacing
 
 try:
     import fasttext

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from polar_stream.research.charts import BLUE, GREY, RED, caption, chart
 from polar_stream.research.communities.comparison import Comparison
-from polar_stream.research.communities.ranking import Place
+from polar_stream.social_axes.ranking import Place
 
 _NAMED = 40  # a chart names up to this many, half from each end
 

@@ -8,10 +8,10 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from polar_stream.outputs.private import make_folder, save_csv, save_json
 from polar_stream.research.communities.comparison import Comparison
-from polar_stream.research.communities.ranking import Place
+from polar_stream.social_axes.ranking import Place
 from polar_stream.stats.ranks import Agreement
+from polar_stream.system.private_files import make_folder, save_csv, save_json
 
 _CHARTS = re.compile(r"(strip|bump)(-\d{4})?\.png")
 

@@ -12,18 +12,19 @@ import numpy as np
 from polar_stream.embedding.encoder import Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
-from polar_stream.release import RELEASE
-from polar_stream.research.communities import seeds, views
+from polar_stream.research.communities import views
 from polar_stream.research.communities.archive import DATABASE, Archive, open_archive
 from polar_stream.research.communities.corpora import corpus_files, named_posts, outside_posts
 from polar_stream.research.communities.evidence import examine
-from polar_stream.research.communities.method import ENCODERS, Method
-from polar_stream.research.communities.ranking import SocialAxis
 from polar_stream.research.communities.result import Pull, Ranking, SeedPair
-from polar_stream.research.communities.space import Space, Totals
-from polar_stream.research.communities.stored import stored_totals, stored_views
 from polar_stream.settings import Settings
+from polar_stream.social_axes import seeds
+from polar_stream.social_axes.method import ENCODERS, Method
+from polar_stream.social_axes.ranking import SocialAxis
+from polar_stream.social_axes.space import Space, Totals
+from polar_stream.social_axes.stored import stored_totals, stored_views
 from polar_stream.store.store import Store
+from polar_stream.system.release import RELEASE
 
 log = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
-from polar_stream.embedding.cache import exported, model_key
+from polar_stream.embedding.building.cache import exported, model_key
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
 from polar_stream.stats.vectors import unit

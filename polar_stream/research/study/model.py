@@ -13,7 +13,7 @@ import torch
 import transformers
 from torch.nn import functional
 
-from polar_stream.embedding.loading import load, masked_language_model
+from polar_stream.embedding.building.loading import load, masked_language_model
 from polar_stream.errors import PolarError
 from polar_stream.research.study.batches import AUTHOR_AT, Example, Vocabulary
 

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.decomposition import PCA
 
-from polar_stream.feeds.times import format_time
-from polar_stream.outputs.private import make_folder, replacing, save_csv, save_json
 from polar_stream.research.study import plots
 from polar_stream.research.study.scoring import AxisScores, AxisSummary
 from polar_stream.stats.vectors import unit
+from polar_stream.system.private_files import make_folder, replacing, save_csv, save_json
+from polar_stream.text.times import format_time
 
 PAPER_COLUMNS = ("user_id", "pair", "s", "p_perm", "n_posts", "n_pos_attr", "n_neg_attr", "signif_bh_fdr_0.05")
 

@@ -16,7 +16,6 @@ from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.labels import by_account, read_labels
 from polar_stream.history.posts import read_posts
-from polar_stream.release import RELEASE
 from polar_stream.research.study import scoring
 from polar_stream.research.study.device import choose_device, has_bfloat16
 from polar_stream.research.study.labels import sides
@@ -26,8 +25,9 @@ from polar_stream.research.study.result import Study
 from polar_stream.research.study.timelines import gather
 from polar_stream.research.study.training import train
 from polar_stream.settings import Settings
-from polar_stream.store.secret import Secret
+from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.store import Store
+from polar_stream.system.release import RELEASE
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.post import Post
+from polar_stream.post import Post
 
 log = logging.getLogger(__name__)
 

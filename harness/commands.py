@@ -1,0 +1,80 @@
+"""Run the product as users do."""
+
+import csv
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import pytest
+from click.testing import CliRunner
+
+from polar_stream.cli import main
+
+COMMAND = [sys.executable, "-m", "polar_stream"]
+OLD_BROKER = ["--kafka-option", "api_version=2.3"]  # what the mock cluster speaks
+
+
+class Output(NamedTuple):
+    out: str
+    err: str
+
+    @property
+    def lines(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    @property
+    def rows(self):
+        return list(csv.DictReader(io.StringIO(self.out)))
+
+
+def cli(*arguments, code=0):
+    """Run a command in this process, which is quick, and check its exit code."""
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return Output(result.stdout, result.stderr)
+
+
+@contextmanager
+def daemon(*arguments, command=COMMAND, **options):
+    """Run a command in a process of its own, which is killed at the end if it still runs."""
+    process = subprocess.Popen([*command, *map(str, arguments)], **{"stdout": subprocess.DEVNULL, **options})
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
+
+
+def write_posts(path, posts):
+    path.write_text("".join(json.dumps(post) + "\n" for post in posts))
+    return path
+
+
+def wait_for(condition, seconds=120):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.05)
+    return value
+
+
+def program(name, path=None):
+    """Where a program that a test needs is. Without it the test is skipped, but in CI it fails."""
+    if found := shutil.which(name, path=path):
+        return found
+    return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
+
+
+@contextmanager
+def mock_broker():
+    """The HOST:PORT of librdkafka's mock cluster, in a process of its own."""
+    command = [sys.executable, "-m", "harness.mock_cluster"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as cluster:
+        yield cluster.stdout.readline().strip()

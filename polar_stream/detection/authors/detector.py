@@ -1,0 +1,117 @@
+"""The sequential tests of all authors on all axes, under one false-discovery budget."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from polar_stream.axes.axis import Axis
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.hit_rate import HitRate
+from polar_stream.detection.authors.track import CALM_BURSTS, KEPT_EVIDENCE, Burst, Evidence, History, Test, Track
+from polar_stream.post import Post
+from polar_stream.stats import fdr
+
+EXCERPT = 600  # characters, about what the models read
+
+
+class AxisState(msgspec.Struct):
+    """What all authors share on one axis."""
+
+    hit_rate: HitRate
+    rejected: int = 0
+    waiting: dict[str, float] = {}  # the q of each author who could be rejected and is not yet
+
+    @classmethod
+    def new(cls, axis: Axis, rejected: int = 0) -> AxisState:
+        return cls(HitRate(axis.usual, axis.usual), rejected)
+
+
+@dataclass
+class ActiveAxis:
+    """An axis in use."""
+
+    id: int
+    version: int
+    axis: Axis
+    standing: AxisState
+
+    def is_hit(self, score: float) -> bool:
+        return score > self.axis.threshold
+
+
+class StartedTests(msgspec.Struct):
+    """How many tests have begun. Axes that do not alert queue apart, so that they cost alerts nothing."""
+
+    alerting: int = 0
+    quiet: int = 0
+
+    def next(self, alerts: bool) -> int:
+        if alerts:
+            self.alerting += 1
+            return self.alerting
+        self.quiet += 1
+        return self.quiet
+
+
+@dataclass
+class Detector:
+    """Decides after every post, so alerts do not depend on how posts are batched."""
+
+    axes: Sequence[ActiveAxis]
+    arrivals: StartedTests
+    alpha: float
+    author: Callable[[str], Author]  # by token: one author's evidence can tip another's test
+    on_episode: Callable[[Author, ActiveAxis, bool], None]  # called as one begins (True), and just before it ends
+
+    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
+        """Take the author's next post, with its score on each axis."""
+        author.posts += 1
+        author.time = time = post.time
+        number, tracks = author.posts, author.tracks
+        for active, score in zip(self.axes, scores, strict=True):
+            axis, track = active.axis, tracks.get(active.id) or tracks.setdefault(active.id, Track())
+            hit = active.is_hit(score)
+            track.posts += 1
+            track.total += score
+            track.hits += hit
+            if axis.alerts:
+                track.mark_path(time)
+            if repeated and axis.kind != "repetition":
+                continue
+            self._begin_if_due(active, track)
+            if hit and axis.alerts and not track.firing:
+                latest = Evidence(score, number, time, post.id, post.url, post.text[:EXCERPT])
+                track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
+            for burst in track.close_bursts(hit, number, time):
+                self._take(author, active, track, burst)
+
+    def _begin_if_due(self, active: ActiveAxis, track: Track) -> None:
+        if track.is_stale(active.version):  # hits under the old settings are not comparable
+            track.end_episode()
+            track.history = History()
+        if not track.test:
+            track.test = Test(active.version, active.axis.alerts, self.arrivals.next(active.axis.alerts))
+
+    def _take(self, author: Author, active: ActiveAxis, track: Track, burst: Burst) -> None:
+        axis, standing = active.axis, active.standing
+        floor, boldness = standing.hit_rate.terms(axis.floor)  # from the past alone
+        standing.hit_rate.note(track.history, burst.share, axis.floor, axis.usual)
+        track.history.add(burst)
+        if track.firing:
+            if track.history.bursts >= track.fired_at + CALM_BURSTS and track.history.is_calm(axis.floor):
+                self.on_episode(author, active, False)
+                track.end_episode()
+        elif track.test and track.test.bet(burst.share, floor, boldness) and track.test.p <= fdr.MAX_P:
+            standing.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
+            for token in fdr.step_up(standing.waiting, standing.rejected, self.alpha):
+                self._fire(self.author(token), active)
+
+    def _fire(self, author: Author, active: ActiveAxis) -> None:
+        del active.standing.waiting[author.token]
+        active.standing.rejected += 1
+        track = author.tracks[active.id]
+        track.firing, track.fired_at = True, track.history.bursts
+        track.episodes += 1
+        self.on_episode(author, active, True)
+        track.evidence = []

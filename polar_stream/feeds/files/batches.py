@@ -1,0 +1,111 @@
+"""The one path from files, pipes and dictionaries to batches: read, subset, sort, clean."""
+
+import logging
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import chain
+from pathlib import Path
+from threading import Event
+
+from tqdm import tqdm
+
+from polar_stream.errors import PolarError
+from polar_stream.feeds.files.entries import read_file, read_objects
+from polar_stream.feeds.files.following.follow import Following
+from polar_stream.feeds.files.order import Direction, in_order, windows
+from polar_stream.feeds.files.streams import STDIN
+from polar_stream.feeds.read_ahead import Stopped
+from polar_stream.feeds.records.reader import Entry, Reader
+from polar_stream.feeds.records.subset import Subset
+from polar_stream.post import BATCH_RECORDS, Batch, Post, Record, is_full
+from polar_stream.settings.reading import ReadSettings
+
+log = logging.getLogger(__name__)
+
+Input = str | Iterable[Mapping[str, object]]
+
+
+class Batches:
+    def __init__(self, reading: ReadSettings, stop: Event, forwarding: bool) -> None:
+        self._reading = reading
+        self._stop = stop
+        self._reader = Reader(reading, forwarding)
+        self._subset = Subset(reading)
+        self._warned = False
+        self._most = BATCH_RECORDS // 16  # the first batches are small, so that the first scores come soon
+
+    def of_whole(self, inputs: Sequence[Input]) -> Generator[Batch]:
+        """Inputs that end, sorted as one: an author's posts may lie in any of them."""
+        with suppress(Stopped):
+            yield from self._batches(self._in_turn(inputs))
+
+    def of_pipe(self, source: Input) -> Generator[Batch]:
+        direction = Direction()
+        with suppress(Stopped):
+            pieces = windows(self._read(source), self._stop)
+            if self._reading.order == "time" or self._reading.min_posts > 1:
+                yield from self._batches(chain.from_iterable(pieces))
+                return
+            for window in pieces:
+                yield from self._batches(window if self._reading.order == "arrival" else direction.checked(window))
+
+    def of_followed(self, name: str) -> Generator[Batch]:
+        """What the file holds now is sorted as a whole."""
+        following = Following(self._stop, Event())
+        with suppress(Stopped):
+            for window in windows(read_file(name, self._reader, following=following), *following):
+                yield from self._batches(window)
+
+    def _read(self, source: Input, on_read: Callable[[int], object] = lambda size: None) -> Iterator[Entry]:
+        if isinstance(source, str):
+            return read_file(source, self._reader, on_read)
+        return read_objects(source, self._reader)
+
+    def _in_turn(self, inputs: Sequence[Input]) -> Iterator[Entry]:
+        """One broken file does not keep the others from being read."""
+        size = sum(Path(name).stat().st_size for name in inputs if isinstance(name, str) and name != STDIN)
+        failures = []
+        with tqdm(
+            desc="reading", total=size or None, unit="B", unit_scale=True, disable=None, leave=False, delay=1
+        ) as bar:
+            for source in inputs:
+                try:
+                    for entry in self._read(source, bar.update):
+                        if self._stop.is_set():
+                            raise Stopped
+                        yield entry
+                except PolarError as error:
+                    failures.append(str(error))
+        if failures:
+            more = [f"... and {len(failures) - 10} more files"] if len(failures) > 10 else []
+            raise PolarError("\n".join(failures[:10] + more))
+
+    def _batches(self, entries: Iterable[Entry]) -> Iterator[Batch]:
+        records: list[Record] = []
+        characters = 0
+        try:
+            for entry in in_order(self._subset.sift(entries), self._reading):
+                records.append(record := entry.finish())
+                characters += record.characters
+                if len(records) == self._most or is_full(len(records), characters):
+                    yield self._batch(records)
+                    records, characters, self._most = [], 0, min(2 * self._most, BATCH_RECORDS)
+                    if self._stop.is_set():
+                        raise Stopped
+        except Exception:
+            if records:
+                yield self._batch(records)
+            raise
+        if records:
+            yield self._batch(records)
+
+    def _batch(self, records: list[Record]) -> Batch:
+        if not self._warned:
+            for record in records:
+                if isinstance(record.content, Post) and record.content.stated_time is not None:
+                    log.warning(
+                        "%s: a time before 1980 or in the future; such posts count as having none", record.place
+                    )
+                    self._warned = True
+                    break
+        return Batch(records)

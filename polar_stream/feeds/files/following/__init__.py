@@ -1,0 +1,1 @@
+"""Files that are still being written, across rotations and restarts."""

@@ -1,0 +1,134 @@
+"""Rows of a CSV or TSV file, as people and spreadsheets save them."""
+
+import csv
+import io
+import re
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import IO, NamedTuple
+
+from polar_stream.post import MAX_RECORD_BYTES
+
+MAX_ROW_LINES = 2000
+_SEPARATORS = ",;\t|"
+_HEADER_LINES = 20  # a title and notes may stand above the header
+_TOTALS = ("total", "totals", "total:", "grand total", "sum")
+_NOT_UTF8 = re.compile("[\udc80-\udcff]")
+# What is listed in an error must be a header, not someone's post.
+_COLUMN = re.compile(r"[a-z_. -]{0,40}")
+_USUAL_COLUMN = re.compile(
+    r"(?<![a-z])(?:id|user|username|author|name|text|body|content|message|time|date|label)(?![a-z])"
+)
+
+
+class Row(NamedTuple):
+    line: int
+    raw: str
+    cells: dict[str, str]  # by column name, in lower case
+    fault: str | None  # why the cells cannot be trusted
+
+    @property
+    def is_total(self) -> bool:
+        """Whether this is a spreadsheet's line of sums: that word, then numbers alone."""
+        cells = iter(self.cells.values())
+        return next(cells, "").strip().lower() in _TOTALS and not any(map(str.isalpha, "".join(cells)))
+
+
+class NoHeader(Exception):
+    def __init__(self, columns: list[str]) -> None:
+        self.columns = columns  # of the line that looks most like a header
+
+
+class CsvTable:
+    """Finds the header and the separator: the first line, cut in some way, that `is_header` accepts."""
+
+    def __init__(self, stream: IO[bytes], is_header: Callable[[list[str]], bool]) -> None:
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+        self._text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
+        self._again: deque[str] = deque()
+        self._line = 0
+        self._separator, self.columns = self._header(is_header)
+
+    def __iter__(self) -> Iterator[Row]:
+        taken: list[str] = []
+        while True:
+            try:
+                for cells in self._reader(self._lines(taken), self._separator):
+                    if row := self._row(cells, taken):
+                        yield row
+                return
+            except csv.Error as error:
+                # One stray quote must not swallow the rows below it: go on from the next line.
+                self._again.extendleft(reversed(taken[1:]))
+                del taken[1:]
+                cells = taken[0].rstrip("\r\n").split("\t")  # many TSV files quote nothing
+                literal = (
+                    self._separator == "\t" and len(cells) == len(self.columns) and len(taken[0]) <= MAX_RECORD_BYTES
+                )
+                fault = str(error) if isinstance(error, _TooLong) else "a quote is not closed, or not doubled in a cell"
+                if row := self._row(cells, taken, None if literal else fault):
+                    yield row
+
+    def _row(self, cells: list[str], taken: list[str], fault: str | None = None) -> Row | None:
+        line, raw = self._line + 1, "".join(taken).rstrip("\r\n")
+        self._line += len(taken)
+        taken.clear()
+        if not fault and (not any(map(str.strip, cells)) or self._repeats_header(cells)):
+            return None
+        if not raw.isascii() and _NOT_UTF8.search(raw):
+            fault = "the row is not UTF-8; save the file as UTF-8"
+        elif not fault and any(map(str.strip, cells[len(self.columns) :])):
+            fault = "the row has more cells than the header; a cell that holds the separator needs quotes"
+        return Row(line, raw, dict(zip(self.columns, cells, strict=False)), fault)
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        return _names(cells[:1]) == self.columns[:1] and _names(cells) == self.columns
+
+    def _lines(self, taken: list[str]) -> Iterator[str]:
+        """The lines that are left. Those of the row being read are also in `taken`."""
+        size = 0
+        while line := self._again.popleft() if self._again else self._read_line():
+            size = len(line) + (size if taken else 0)
+            taken.append(line)
+            if size > MAX_RECORD_BYTES or len(taken) > MAX_ROW_LINES:
+                raise _TooLong(
+                    f"the row is over the limit of {MAX_RECORD_BYTES:,} characters or {MAX_ROW_LINES:,} lines, "
+                    "or a quote is not closed"
+                )
+            yield line
+
+    def _read_line(self) -> str:
+        """A line over the limit is cut just past it."""
+        line = part = self._text.readline(MAX_RECORD_BYTES + 1)
+        while len(part) > MAX_RECORD_BYTES and not part.endswith(("\n", "\r")):
+            part = self._text.readline(MAX_RECORD_BYTES + 1)
+        return line
+
+    def _header(self, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str]]:
+        likeliest: list[str] = []
+        for line in islice(iter(lambda: self._text.readline(100_000), ""), _HEADER_LINES):
+            self._line += 1
+            for separator in _SEPARATORS:
+                names = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+                if is_header(names):
+                    return separator, names
+                if self._is_likelier(names, likeliest):
+                    likeliest = names
+        raise NoHeader(likeliest)
+
+    def _is_likelier(self, names: list[str], other: list[str]) -> bool:
+        short = all(_COLUMN.fullmatch(name) and name.count(" ") < 2 for name in names)
+        return len(names) > max(1, len(other)) and short and any(map(_USUAL_COLUMN.search, names))
+
+    @staticmethod
+    def _reader(lines: Iterator[str], separator: str) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+
+
+class _TooLong(csv.Error):
+    pass
+
+
+def _names(cells: list[str]) -> list[str]:
+    return [cell.lstrip("\ufeff").strip().lower() for cell in cells]

@@ -1,0 +1,43 @@
+"""Where to begin reading a partition that has no position, or one outside its log. Mappings are by partition."""
+
+import logging
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from polar_stream.errors import PolarError
+from polar_stream.feeds.kafka.options import Consuming
+from polar_stream.feeds.kafka.topic import SCHEME
+
+log = logging.getLogger(__name__)
+
+
+class Log(NamedTuple):
+    topic: str
+    first: int
+    end: int
+
+
+def beginnings(logs: Mapping[str, Log], stored: Mapping[str, int], options: Consuming) -> dict[str, int]:
+    """`latest` holds only for a topic that the store has never read, at any address. A new partition is read whole."""
+    known = {name.split("/")[-2] for name in stored if name.startswith(SCHEME)}
+    return {
+        name: end if options.start == "latest" and topic not in known else first
+        for name, (topic, first, end) in logs.items()
+        if name not in stored
+    }
+
+
+def out_of_range(logs: Mapping[str, Log], stored: Mapping[str, int], options: Consuming) -> dict[str, int]:
+    moved = {}
+    for name, (_, first, end) in logs.items():
+        if not first <= stored.get(name, first) <= end:
+            problem = (
+                f"the store is at offset {stored[name]} of {name}, but the log runs from {first} to {end}: retention "
+                "removed unread posts, or the topic was made anew"
+            )
+            if options.out_of_range == "stop":
+                way_out = "To go on from the start of the log, add --kafka-option out_of_range=earliest"
+                raise PolarError(f"{problem}. {way_out}")
+            log.warning("%s; going on from %d", problem, first)
+            moved[name] = first
+    return moved

@@ -1,0 +1,1 @@
+"""One record, of whatever format, to a post."""

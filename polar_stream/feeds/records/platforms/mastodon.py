@@ -1,0 +1,60 @@
+"""Mastodon's statuses, and the stream and webhook events that wrap them."""
+
+import html
+import re
+
+from polar_stream.feeds.records.json_values import decode
+from polar_stream.feeds.records.paths import Fields, dig, first, joined, required
+
+# An edit keeps its status's id, so it counts only if the original was never seen.
+_STATUS_EVENTS = ("update", "status.update", "status.created", "status.updated")
+_EVENTS = ("update", "status", "delete", "notification", "announcement", "conversation", "filters_changed")
+_OPEN_TO_ALL = (None, "public", "unlisted")
+_QUOTE_LINK = re.compile(r'<p class="quote-inline">RE:')  # what the server puts before a quoted status's link
+_BREAK = re.compile(r"<(?:br|/?(?:p|div|li|pre|h[1-6]))\b[^<>]*+>")
+_BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]*+>")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
+
+
+def recognises(record: Fields) -> bool:
+    if "event" in record:
+        return "stream" in record or str(record["event"]).partition(".")[0] in _EVENTS
+    return "content" in record and ("account" in record or "account.id" in record)
+
+
+def to_plain(record: Fields) -> Fields | str:
+    if "event" not in record:
+        return _status(record)
+    if record["event"] == "delete":
+        return {"id": required(record, "payload"), "deleted": True}
+    if record["event"] not in _STATUS_EVENTS:
+        return "notice"
+    payload = required(record, "payload", "object")
+    return _status(decode(payload.encode(errors="replace")) if isinstance(payload, str) else payload)
+
+
+def _status(status: object) -> Fields | str:
+    if first(status, "visibility") not in _OPEN_TO_ALL:
+        return "private"
+    return {
+        "author": required(status, "account.id", "account.uri"),
+        "text": joined(dig(status, "spoiler_text"), _text(joined(dig(status, "content")))),
+        "id": first(status, "id", "uri"),
+        "time": dig(status, "created_at"),
+        "url": first(status, "url", "uri"),
+        "votes": dig(status, "favourites_count"),
+        "repost": bool(dig(status, "reblog")),
+    }
+
+
+def _text(content: str) -> str:
+    """Paragraphs become lines, and quoted ones start with `>`. Other tags leave no gap: links are split over them."""
+    lines, depth = [], 0
+    for index, piece in enumerate(_BLOCKQUOTE.split(_QUOTE_LINK.sub("<p>", content))):
+        if index % 2:
+            depth = max(0, depth + (-1 if piece else 1))
+        else:
+            lines += [
+                f"> {line}" if depth else line for line in _TAG.sub("", _BREAK.sub("\n", piece)).split("\n") if line
+            ]
+    return html.unescape("\n".join(lines))

@@ -1,0 +1,51 @@
+"""Comments and submissions, as Reddit's dumps and API give them."""
+
+import html
+
+from polar_stream.feeds.records.paths import Fields, first, joined
+
+_GONE = ("[deleted]", "[removed]")
+
+
+def recognises(record: Fields) -> bool:
+    has_text = "body" in record or "title" in record
+    return has_text and "author" in record and ("created_utc" in record or "subreddit" in record)
+
+
+def to_plain(record: Fields) -> Fields | str:
+    author, body, selftext = record.get("author"), record.get("body"), record.get("selftext")
+    if author == "AutoModerator":
+        return "automoderator"
+    if body in _GONE and author not in _GONE:
+        return "removed"
+    if "body" not in record and "title" not in record:
+        raise ValueError('"body" and "title" are missing')
+    is_comment = bool(body) and not record.get("title") or "title" not in record
+    text = joined(body) if is_comment else joined(record["title"], None if selftext in _GONE else selftext or body)
+    id = first(record, "id")
+    if id is not None and not str(id).startswith(("t1_", "t3_")):  # the two kinds are numbered apart
+        id = f"t1_{id}" if is_comment else f"t3_{id}"
+    return {
+        "author": author,
+        "text": html.unescape(text),
+        "id": id,
+        "time": record.get("created_utc"),
+        "url": _url(record, id),
+        "community": record.get("subreddit"),
+        "votes": record.get("score"),
+    }
+
+
+def _url(record: Fields, id: object) -> str | None:
+    permalink, thread = record.get("permalink"), record.get("link_id")
+    if isinstance(permalink, str) and permalink.startswith("/"):
+        return f"https://www.reddit.com{permalink}"
+    if not isinstance(id, str):
+        return None
+    if id.startswith("t3_"):
+        return f"https://www.reddit.com/comments/{id[3:]}/"
+    return (
+        f"https://www.reddit.com/comments/{thread.removeprefix('t3_')}/_/{id[3:]}/"
+        if thread and isinstance(thread, str)
+        else None
+    )

@@ -1,0 +1,106 @@
+"""Bring settings, a store and the models together."""
+
+from functools import cached_property
+from typing import Any
+
+from polar_stream.axes import catalog
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference
+from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.errors import PolarError
+from polar_stream.settings import Settings
+from polar_stream.stats.fdr import ALPHA
+from polar_stream.store.privacy.expiry import set_retention
+from polar_stream.store.setup import StoreSetup
+from polar_stream.store.store import Store
+from polar_stream.text.language import check_languages
+
+_WAY_OUT = "Leave the setting out to keep the store's, or give a new --state folder."
+
+
+class ModelsAndAxes:
+    """The models, reference and axes in force: the store's if there is one, else those that the settings name."""
+
+    def __init__(self, settings: Settings, store: Store | None = None) -> None:
+        self.settings = settings
+        self._store = store if store and store.setup else None
+        self.stored = self._store is not None
+        self.token = store.secret.token if store else None
+        stored = store.setup if store else None
+        for name in ("profile", "alpha", "languages"):
+            if stored and (given := getattr(settings, name)) not in (None, getattr(stored, name)):
+                raise PolarError(f"the store was made with {name} {getattr(stored, name)}, not {given}. {_WAY_OUT}")
+
+        def choose(name: str, default: object) -> Any:
+            return getattr(settings, name) or (getattr(stored, name) if stored else default)
+
+        languages = choose("languages", ["en"])
+        check_languages(languages)
+        models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
+        self.encoder = Encoder(models, settings.cache, settings.threads)
+        self.setup = StoreSetup(
+            **models._asdict(), models=self.encoder.fingerprint, languages=languages, alpha=choose("alpha", ALPHA)
+        )
+        if stored and stored.models != self.setup.models:
+            raise PolarError(
+                f"the store was made with the models {stored.words_model}, {stored.meaning_model} ({stored.models}), "
+                f"and these have other weights: {models.words_model}, {models.meaning_model} ({self.setup.models}). "
+                + _WAY_OUT
+            )
+
+    @classmethod
+    def of(cls, settings: Settings) -> ModelsAndAxes:
+        """For a job that changes nothing: with the store, if the settings name one."""
+        return cls(settings, Store.existing(settings) if settings.state else None)
+
+    @cached_property
+    def reference(self) -> Reference:
+        if self._store:
+            with self._store.read() as transaction:
+                return transaction.axes.reference
+        if reference := catalog.shipped_reference(self.setup.models):
+            return reference
+        raise PolarError(
+            "no reference ships for these models, and without one every author would look unusual. Make one from "
+            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER"
+        )
+
+    @cached_property
+    def axes(self) -> list[Axis]:
+        """Those that the settings name, else the store's, else the built-in ones."""
+        if self._store and self.settings.axes is None:
+            with self._store.read() as transaction:
+                return [active.axis for active in transaction.axes.active]
+        return catalog.load_axes(self.settings.axes, self.encoder, self.reference)
+
+
+def initialise_or_check(settings: Settings, store: Store) -> ModelsAndAxes:
+    """Initialise the store from the settings, or refuse those that conflict with it."""
+    new = store.setup is None
+    loaded = ModelsAndAxes(settings, store)
+    if new:
+        store.initialise(loaded.setup, loaded.reference, loaded.axes)
+        if store.setup != loaded.setup:  # another process made it first
+            loaded = ModelsAndAxes(settings, store)
+    check_axes(settings, store, loaded.setup)
+    with store.write() as transaction:
+        set_retention(transaction, settings)
+        axes = [active.axis for active in transaction.axes.active]
+    for axis in axes:  # another review model is refused now, not at the first batch
+        axis.check_models(loaded.encoder)
+    return loaded
+
+
+def check_axes(settings: Settings, store: Store, setup: StoreSetup) -> None:
+    """A built-in axis is compared by name alone, so that an upgrade keeps the stored one."""
+    if settings.axes is None:
+        return
+    with store.read() as transaction:
+        stored = {active.axis.name: active.axis for active in transaction.axes.active}
+    given = catalog.definitions(settings.axes, setup.models)
+    way_out = "Leave out --axes to keep the store's, or change them with `polar-stream axis add`, `set` and `remove`."
+    if given.keys() != stored.keys():
+        raise PolarError(f"the store has the axes {', '.join(stored)}, not {', '.join(given)}. {way_out}")
+    for name, definition in given.items():
+        if name not in settings.axes and catalog.digest(definition) != stored[name].source:
+            raise PolarError(f"the file of axis {name} is not what the store was given. {way_out}")

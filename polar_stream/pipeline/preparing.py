@@ -1,0 +1,95 @@
+"""A batch after the slow work, which is done outside any transaction."""
+
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing
+from dataclasses import replace
+
+import numpy as np
+
+from polar_stream.detection.authors.detector import ActiveAxis
+from polar_stream.pipeline.opening import ModelsAndAxes
+from polar_stream.post import Batch, Post, Record, Skipped
+from polar_stream.store.store import Store
+from polar_stream.text.language import screen
+
+SEEN, FORGOTTEN = Skipped("already_seen"), Skipped("forgotten")
+
+
+class PreparedBatch:
+    """Encodes and scores the posts that the store does not have."""
+
+    def __init__(self, batch: Batch, store: Store, loaded: ModelsAndAxes) -> None:
+        self.batch = batch
+        keys = [_key(record, store) for record in batch.records]
+        new, axes = store.with_retries(lambda stored: (stored.records.are_new(keys), stored.axes.active), write=False)
+        self.keys = [key if is_new else None for key, is_new in zip(keys, new, strict=True)]
+        self.owners = [
+            store.secret.mask(store.secret.token(record.author), key) if key and record.author else b""
+            for key, record in zip(self.keys, batch.records, strict=True)
+        ]
+        self.records = [screen(record, loaded.setup.languages) for record in _only(batch.records, new, SEEN)]
+        self._encoder = loaded.encoder
+        self.encoded = self._encoder.encode([post.words for post in self.posts])
+        self.gradients = self._encoder.gradients(self.encoded.masked)
+        self._scores: dict[tuple[int, int], np.ndarray] = {}
+        self.table(axes)
+
+    @property
+    def posts(self) -> list[Post]:
+        return [record.content for record in self.records if isinstance(record.content, Post)]
+
+    def table(self, axes: Sequence[ActiveAxis]) -> np.ndarray:
+        """The posts' scores, (posts, axes). Only an axis that has changed since the last call is scored anew."""
+        for active in axes:
+            if (key := (active.id, active.version)) not in self._scores:
+                self._scores[key] = active.axis.score(self.encoded.texts, self.encoded.features, self._encoder)
+        return np.column_stack([self._scores[active.id, active.version] for active in axes])
+
+    def keep(self, wanted: list[bool], otherwise: Skipped) -> None:
+        """`wanted` has an entry for each record."""
+        if all(wanted):
+            return
+        pairs = zip(self.records, wanted, strict=True)
+        kept = np.array([want for record, want in pairs if isinstance(record.content, Post)], bool)
+        self.records, self.encoded = _only(self.records, wanted, otherwise), self.encoded.where(kept)
+        self.gradients = self.gradients[kept]
+        self._scores = {key: scores[kept] for key, scores in self._scores.items()}
+
+
+class PreparePool(ThreadPoolExecutor):
+    """Prepares two batches at a time: one's array code fills the gaps that the other's Python leaves."""
+
+    def __init__(self, prepare: Callable[[Batch], PreparedBatch], turn: AbstractContextManager[object]) -> None:
+        super().__init__(2)
+        self._prepare, self._turn = prepare, turn
+        self._failure: Exception | None = None
+
+    def begin(self, batches: Generator[Batch]) -> Generator[Future[PreparedBatch]]:
+        with closing(batches):
+            for piece in (piece for batch in batches for piece in batch.cut_at_deleted_accounts()):
+                yield self.submit(self._unless_failed, piece)
+
+    def _unless_failed(self, batch: Batch) -> PreparedBatch:
+        """A failure ends the run, which must not wait while each later batch retries a lost database."""
+        with self._turn:
+            if self._failure:
+                raise self._failure
+            try:
+                return self._prepare(batch)
+            except Exception as error:
+                self._failure = error
+                raise
+
+
+def _key(record: Record, store: Store) -> int | None:
+    """None for a record that changes nothing, such as a like or a post outside the subset: those fill most dumps."""
+    if isinstance(record.content, Skipped) and not (record.content.post or record.content.deletion):
+        return None
+    return store.secret.record_key(record.identity)
+
+
+def _only(records: list[Record], wanted: list[bool], otherwise: Skipped) -> list[Record]:
+    return [
+        record if want else replace(record, content=otherwise) for record, want in zip(records, wanted, strict=True)
+    ]

@@ -1,0 +1,52 @@
+"""What a worker does between batches: it says that it is alive, and removes what has expired."""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Collection
+from contextlib import suppress
+from typing import Self
+
+from polar_stream.errors import PolarError
+from polar_stream.store.privacy.expiry import expire_some
+from polar_stream.store.store import Store
+from polar_stream.store.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+ROUND_SECONDS = 60
+
+
+class Upkeep:
+    def __init__(self, store: Store, sinks: Collection[str]) -> None:
+        self._store = store
+        self._sinks = sinks
+        self._due = 0.0
+        self._expired: Counter[str] = Counter()
+
+    def step(self) -> bool:
+        """A bounded piece of the round, if one is due. Returns whether the round goes on."""
+        if time.monotonic() < self._due:
+            return False
+        if (expired := self._store.with_retries(self._sweep)) is not None:
+            self._expired += expired
+            return True
+        if self._expired:
+            log.info("expired: %s", ", ".join(f"{name} {count}" for name, count in self._expired.items()))
+        self._store.scrub()
+        self._due, self._expired = time.monotonic() + ROUND_SECONDS, Counter()
+        return False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(PolarError), self._store.write() as transaction:
+            transaction.workers.leave()
+        self._store.scrub()
+
+    def _sweep(self, transaction: Transaction) -> Counter[str] | None:
+        transaction.workers.report()
+        transaction.sinks.join(self._sinks)
+        transaction.sinks.drop_unused()
+        return expire_some(transaction)

@@ -1,0 +1,1 @@
+"""Lookups, evidence and verdicts, for every interface."""

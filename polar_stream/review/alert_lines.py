@@ -1,0 +1,110 @@
+"""An alert as users get it."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Final, Literal, NotRequired, TypedDict
+
+from polar_stream.detection.alert import Alert, Verdict
+from polar_stream.detection.authors.track import Evidence
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.review.driving_words import driving_words
+from polar_stream.settings import Settings
+from polar_stream.store.store import Store
+from polar_stream.text.times import format_time
+
+TOP_EVIDENCE = 3
+SCHEMA: Final = 1  # of alert.schema.json; raised when a field goes or changes its meaning
+
+
+class OnsetLine(TypedDict):
+    post: int
+    time: str | None
+
+
+class EvidenceLine(TypedDict):
+    post: int
+    id: str | None
+    url: str | None
+    time: str | None
+    score: float
+    text: str
+    words: list[str]
+
+
+class AlertLine(TypedDict):
+    type: Literal["alert"]
+    schema: int
+    id: str
+    author: str  # the token, or the account id when revealing
+    token: str
+    axis: str
+    kind: Literal["level", "drift"]
+    status: Literal["firing", "resolved"]
+    verdict: Verdict | None
+    p: float
+    posts: int
+    time: str | None
+    score: float
+    onset: OnsetLine
+    share_before: float | None
+    share_after: float
+    reason: str
+    explain: str | None  # None for a temporary store, which is gone before anyone could ask
+    evidence: NotRequired[list[EvidenceLine]]
+
+
+class AlertFormatter:
+    def __init__(self, store: Store, settings: Settings, encoder: Callable[[], Encoder]) -> None:
+        self._store = store
+        self._settings = settings
+        self._encoder = encoder  # only evidence needs the models
+        self.reveal = settings.reveal
+
+    def revealing(self, reveal: bool) -> AlertFormatter:
+        return AlertFormatter(self._store, self._settings.model_copy(update={"reveal": reveal}), self._encoder)
+
+    def stored(self) -> Iterator[AlertLine]:
+        with self._store.read() as transaction:
+            yield from map(self.line, transaction.alerts.find())
+
+    def line(self, alert: Alert, evidence: int = TOP_EVIDENCE) -> AlertLine:
+        state, reveal = self._settings.state, self.reveal
+        place = str(state.absolute() if isinstance(state, Path) else state)
+        explain = ["polar-stream", "explain", alert.id, "--reveal", "--state", place]
+        line = AlertLine(
+            type="alert",
+            schema=SCHEMA,
+            id=alert.id,
+            author=alert.account if reveal else alert.token,
+            token=alert.token,
+            axis=alert.axis,
+            kind=alert.kind,
+            status=alert.status,
+            verdict=alert.verdict,
+            p=float(f"{alert.p:.3g}"),
+            posts=alert.posts,
+            time=format_time(alert.time),
+            score=round(alert.score, 4),
+            onset=OnsetLine(post=alert.onset.post, time=format_time(alert.onset.time)),
+            share_before=None if alert.share_before is None else round(alert.share_before, 4),
+            share_after=round(alert.share_after, 4),
+            reason=alert.reason,
+            explain=shlex.join(explain) if state else None,
+        )
+        if reveal:
+            line["evidence"] = [self._evidence(hit, alert.axis) for hit in alert.evidence[:evidence]]
+        return line
+
+    def _evidence(self, hit: Evidence, name: str) -> EvidenceLine:
+        with self._store.read() as transaction:
+            axis = next((active.axis for active in transaction.axes.active if active.axis.name == name), None)
+        return EvidenceLine(
+            post=hit.post,
+            id=hit.id,
+            url=hit.url,
+            time=format_time(hit.time),
+            score=round(hit.score, 4),
+            text=hit.text,
+            words=driving_words(hit.text, axis, self._encoder()) if axis else [],
+        )

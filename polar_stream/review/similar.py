@@ -1,0 +1,63 @@
+"""The accounts whose vectors point most nearly the same way as an author's."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+import numpy as np
+
+from polar_stream.detection.authors.author import Author
+from polar_stream.stats.vectors import unit
+from polar_stream.store.transaction import Transaction
+
+SIMILAR = 5
+SIMILAR_POSTS = 5  # with fewer, a vector says little about its author
+
+
+class Similar(TypedDict):
+    author: str
+    token: str
+    similarity: float
+    posts: int
+    firing: list[str]
+
+
+class Neighbours:
+    """Finds them for many authors in one pass: give `add` every page of the store, then ask `of`."""
+
+    def __init__(self, authors: Sequence[Author]) -> None:
+        self._rows = {author.token: row for row, author in enumerate(authors)}
+        self._own = np.array([unit(author.vector) for author in authors])
+        self._cosines = np.full((len(authors), SIMILAR), -np.inf, np.float32)  # the best so far, falling
+        self._tokens = np.full((len(authors), SIMILAR), "", object)
+
+    def add(self, page: Sequence[Author]) -> None:
+        if not self._rows or not (others := [other for other in page if other.posts >= SIMILAR_POSTS]):
+            return
+        tokens = np.array([other.token for other in others], object)
+        cosines = self._own @ unit(np.array([other.vector for other in others])).T
+        for column, token in enumerate(tokens):
+            if token in self._rows:
+                cosines[self._rows[token], column] = -np.inf
+        # After the first pages, few authors have anyone nearer in the next.
+        for row in np.flatnonzero(cosines.max(axis=1) > self._cosines[:, -1]):
+            nearer = cosines[row] > self._cosines[row, -1]
+            merged = np.concatenate([self._cosines[row], cosines[row, nearer]])
+            best = np.argsort(-merged, kind="stable")[:SIMILAR]
+            self._cosines[row] = merged[best]
+            self._tokens[row] = np.concatenate([self._tokens[row], tokens[nearer]])[best]
+
+    def of(self, author: Author, transaction: Transaction, reveal: bool) -> list[Similar]:
+        """The most similar first."""
+        row = self._rows[author.token]
+        alerting = [active for active in transaction.axes.active if active.axis.alerts]
+        others = transaction.authors.find(filter(None, self._tokens[row])).values()
+        return [
+            Similar(
+                author=other.account if reveal else other.token,
+                token=other.token,
+                similarity=round(cosine, 3),
+                posts=other.posts,
+                firing=[w.axis.name for w in alerting if w.id in other.tracks and other.tracks[w.id].firing],
+            )
+            for other, cosine in zip(others, self._cosines[row].tolist(), strict=False)
+        ]

@@ -1,0 +1,1 @@
+"""Communities' vectors, and their places on an axis between seed communities."""

@@ -1,0 +1,52 @@
+"""Forgetting authors on request, and on their platform's word."""
+
+import time
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from polar_stream.post import Deletion
+from polar_stream.store.transaction import Transaction
+
+
+class Erased(NamedTuple):
+    unknown: list[str]  # the names that stood for no stored author
+    alerts: int
+    dead_letters: int
+
+
+def apply_deletions(transaction: Transaction, deletions: Sequence[Deletion]) -> None:
+    transaction.excerpts.delete([deletion for deletion in deletions if deletion.id is not None])
+    if accounts := {d.author: d.time for d in deletions if d.id is None and d.author is not None}:
+        _forget(transaction, accounts)
+
+
+def forget_named(transaction: Transaction, names: Sequence[str]) -> Erased:
+    """Each name is a token or an account id. All that they wrote until now stays out, read by this store or not."""
+    tokens = {name: transaction.authors.token_of(name) for name in names}
+    stored = transaction.authors.find(tokens.values())
+    accounts = [stored[token].account if token in stored else name for name, token in tokens.items()]
+    unknown = [name for name, token in tokens.items() if token not in stored]
+    return Erased(unknown, *_forget(transaction, dict.fromkeys(accounts, time.time())))
+
+
+def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> tuple[int, int]:
+    """Posts up to the time given for an account, or up to its newest in the store, stay out for good."""
+    authors = transaction.authors.find(map(transaction.secret.token, accounts))
+    newest = {author.account: author.newest for author in authors.values()}
+    transaction.tombstones.add(
+        {account: max(filter(None, (at, newest.get(account))), default=None) for account, at in accounts.items()}
+    )
+    return remove_authors(transaction, authors), transaction.dead_letters.erase(accounts)
+
+
+def remove_authors(transaction: Transaction, tokens: Collection[str]) -> int:
+    """With their evidence, their alerts and their places in the queue of BH. Returns the number of alerts."""
+    if not tokens:
+        return 0
+    transaction.authors.flush()
+    transaction.authors.remove(tokens)
+    transaction.excerpts.remove(tokens)
+    for active in transaction.axes.active:
+        for token in tokens:
+            active.standing.waiting.pop(token, None)
+    return transaction.alerts.remove(tokens)

@@ -1,0 +1,57 @@
+"""How long things are kept. The store owns these times, so that a run without the settings file deletes nothing."""
+
+from collections import Counter
+
+import msgspec
+from sqlalchemy import select
+
+from polar_stream.settings import Settings
+from polar_stream.store import clock
+from polar_stream.store.privacy.erasure import remove_authors
+from polar_stream.store.tables import schema
+from polar_stream.store.transaction import Transaction
+
+_AUTHORS, _ROWS = 200, 5000  # in one step, so that other writers get their turn
+
+
+class Retention(msgspec.Struct):
+    """In days from when a thing reached the store; 0 is for ever."""
+
+    keep_authors: int = 365
+    keep_evidence: int = 90
+    keep_dead_letters: int = 30
+    keep_seen: int | None = None  # None is as long as the post's author
+
+
+def retention(transaction: Transaction) -> Retention:
+    stored = transaction.connection.execute(select(schema.store.c.retention)).scalar_one()
+    return msgspec.json.decode(stored, type=Retention)
+
+
+def set_retention(transaction: Transaction, settings: Settings) -> None:
+    given = settings.model_dump(include=set(Retention.__struct_fields__), exclude_none=True)
+    changed = msgspec.structs.replace(retention(transaction), **given)
+    transaction.connection.execute(schema.store.update().values(retention=msgspec.json.encode(changed)))
+
+
+def expire_some(transaction: Transaction) -> Counter[str] | None:
+    """One bounded step. Returns what went, or None once there is nothing left to do."""
+    keep = retention(transaction)
+    idle = transaction.authors.idle(_first_kept(keep.keep_authors), _AUTHORS)
+    # A receiver drops an alert whose id it has had, so one who returns must not count their episodes from 1 again.
+    alerted = [a for a in transaction.authors.find(idle).values() if any(t.episodes for t in a.tracks.values())]
+    transaction.tombstones.add({author.account: None for author in alerted}, erased=False)
+    remove_authors(transaction, idle)
+    key_days = keep.keep_authors if keep.keep_seen is None else keep.keep_seen
+    keys, renewed = transaction.records.expire(_first_kept(key_days), _ROWS, with_authors=keep.keep_seen is None)
+    expired = +Counter(
+        authors=len(idle),
+        excerpts=transaction.excerpts.expire(_first_kept(keep.keep_evidence), _AUTHORS),
+        dead_letters=transaction.dead_letters.expire(_first_kept(keep.keep_dead_letters), _ROWS),
+        post_keys=keys,
+    )
+    return expired if expired or renewed else None
+
+
+def _first_kept(days: int) -> int:
+    return clock.today() - days if days else 0

@@ -1,0 +1,1 @@
+"""The schema, and a class for each table."""

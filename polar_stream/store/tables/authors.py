@@ -1,0 +1,119 @@
+"""Authors, each sealed whole: a vector can give a short post away as surely as an excerpt does."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+import numpy as np
+from sqlalchemy import Connection, bindparam, select
+
+from polar_stream.detection.authors.author import Author
+from polar_stream.post import Post
+from polar_stream.store import clock
+from polar_stream.store.backends.sql import among, upsert
+from polar_stream.store.privacy.secret import Secret
+from polar_stream.store.tables.counts import Counts
+from polar_stream.store.tables.packing import pack, unpack, unpack_vector
+from polar_stream.store.tables.schema import authors
+from polar_stream.store.tables.tombstones import Forgotten
+
+PAGE = 256
+
+
+class Authors:
+    def __init__(self, connection: Connection, secret: Secret, counts: Counts) -> None:
+        self._connection = connection
+        self._secret = secret
+        self._counts = counts
+        self._held: dict[str, Author] = {}
+        self._days: dict[str, int] = {}  # as stored
+        self._active: set[str] = set()
+
+    def get(self, token: str) -> Author:
+        """An author who is known to exist. Changes to them are saved when the transaction ends."""
+        return self.find([token])[token]
+
+    def find(self, tokens: Iterable[str]) -> dict[str, Author]:
+        """Like `get`, for those of the tokens that exist."""
+        tokens = list(tokens)
+        if missing := [token for token in tokens if token not in self._held]:
+            query = authors.select().where(among(self._connection, authors.c.token, missing))
+            for token, day, sealed in self._connection.execute(query):
+                self._held[token], self._days[token] = unpack(self._secret.unseal(sealed)), day
+        return {token: self._held[token] for token in tokens if token in self._held}
+
+    def token_of(self, author: str) -> str:
+        """From an account id, or from what is the token of a stored author already."""
+        known = self._connection.scalar(select(authors.c.token).where(authors.c.token == ascii(author)[1:-1]))
+        return known or self._secret.token(author)
+
+    def of_posts(self, posts: list[Post], width: int, forgotten: Forgotten) -> dict[str, Author]:
+        """Like `get`, by account id, making the authors who are new. All of them count as active today."""
+        tokens = {account: self._secret.token(account) for account in dict.fromkeys(post.author for post in posts)}
+        found = self.find(tokens.values())
+        self.add(
+            Author.new(token, account, width, forgotten.lives(account))
+            for account, token in tokens.items()
+            if token not in found
+        )
+        self._active.update(tokens.values())
+        by_account = {account: self._held[token] for account, token in tokens.items()}
+        for post in posts:
+            if post.time is not None:
+                author = by_account[post.author]
+                author.newest = max(post.time, author.newest or post.time)
+        return by_account
+
+    def add(self, new: Iterable[Author]) -> None:
+        for author in new:
+            self._held[author.token] = author
+            self._active.add(author.token)
+            self._counts.add("authors")
+
+    def remove(self, tokens: Iterable[str]) -> None:
+        tokens = list(tokens)
+        for token in tokens:
+            self._held.pop(token, None)
+            self._days.pop(token, None)
+        deleted = self._connection.execute(authors.delete().where(among(self._connection, authors.c.token, tokens)))
+        self._counts.add("authors", -deleted.rowcount)
+
+    def idle(self, before: int, most: int) -> list[str]:
+        """The tokens of authors who have had no record since before that day."""
+        return list(self._connection.scalars(select(authors.c.token).where(authors.c.day < before).limit(most)))
+
+    def pages(self) -> Iterator[list[Author]]:
+        """All authors in the order of their tokens. Changes are not saved unless passed to `save`."""
+        return (list(map(unpack, page)) for page in self._packed())
+
+    def vector_pages(self) -> Iterator[np.ndarray]:
+        """The vectors of each of `pages`, (authors, width), which are much quicker to read."""
+        return (np.array(list(map(unpack_vector, page))) for page in self._packed())
+
+    def __iter__(self) -> Iterator[Author]:
+        return chain.from_iterable(self.pages())
+
+    def count(self) -> int:
+        return self._counts.all()["authors"]
+
+    def save(self, changed: Iterable[Author]) -> None:
+        if rows := [{"key": author.token, "sealed": self._seal(author)} for author in changed]:
+            self._connection.execute(authors.update().where(authors.c.token == bindparam("key")), rows)
+
+    def flush(self) -> None:
+        held, day = self._held, clock.today()
+        # Setting a day, even to what it was, rewrites a page of its index.
+        moved = {token for token in self._active if self._days.get(token) != day}
+        self.save(author for token, author in held.items() if token not in moved)
+        rows = [{"token": token, "day": day, "sealed": self._seal(a)} for token, a in held.items() if token in moved]
+        upsert(self._connection, authors, rows)
+        self._held, self._days, self._active = {}, {}, set()
+
+    def _seal(self, author: Author) -> bytes:
+        return self._secret.seal(pack(author))
+
+    def _packed(self) -> Iterator[list[bytes]]:
+        page = select(authors.c.token, authors.c.sealed).order_by(authors.c.token).limit(PAGE)
+        after = ""
+        while rows := self._connection.execute(page.where(authors.c.token > after)).all():
+            yield [self._secret.unseal(sealed) for _, sealed in rows]
+            after = rows[-1].token

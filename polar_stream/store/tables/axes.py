@@ -1,0 +1,90 @@
+"""The store's axes and reference. Every transaction reads their versions, so a change needs no restart."""
+
+from functools import cached_property
+from typing import Any
+
+import msgspec
+from sqlalchemy import Connection, Select, select
+
+from polar_stream.axes import codec
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.reference import Reference
+from polar_stream.detection.authors.detector import ActiveAxis, AxisState, StartedTests
+from polar_stream.errors import PolarError
+from polar_stream.store.backends.sql import upsert
+from polar_stream.store.tables.schema import axes, reference, standings, store
+
+
+class Axes:
+    def __init__(self, connection: Connection, decoded: dict[Any, Any]) -> None:
+        self._connection = connection
+        self._decoded = decoded  # outlives the transaction, since definitions are large and seldom change
+
+    @cached_property
+    def active(self) -> list[ActiveAxis]:
+        query = select(axes.c.id, axes.c.version, standings.c.standing).join(standings, standings.c.axis == axes.c.id)
+        if not (rows := self._connection.execute(query.order_by(axes.c.id)).all()):
+            raise PolarError("the store has no axes, as while it is being restored from a backup: start again after")
+        return [
+            ActiveAxis(
+                row.id,
+                row.version,
+                self._definition(row.id, row.version, select(axes.c.definition).where(axes.c.id == row.id), Axis),
+                msgspec.json.decode(row.standing, type=AxisState),
+            )
+            for row in rows
+        ]
+
+    @cached_property
+    def arrivals(self) -> StartedTests:
+        return msgspec.json.decode(self._connection.execute(select(store.c.arrivals)).scalar_one(), type=StartedTests)
+
+    @property
+    def reference_version(self) -> int:
+        return self._connection.execute(select(reference.c.version)).scalar_one()
+
+    @property
+    def reference(self) -> Reference:
+        return self._definition("reference", self.reference_version, select(reference.c.definition), Reference)
+
+    def named(self, name: str) -> ActiveAxis:
+        for active in self.active:
+            if active.axis.name == name:
+                return active
+        raise PolarError(f"the store has no axis {name}; it has {', '.join(w.axis.name for w in self.active)}")
+
+    def add(self, axis: Axis) -> None:
+        row = axes.insert().values(name=axis.name, version=1, definition=codec.encode(axis))
+        number = self._connection.execute(row.returning(axes.c.id)).scalar_one()
+        standing = msgspec.json.encode(AxisState.new(axis))
+        self._connection.execute(standings.insert().values(axis=number, standing=standing))
+
+    def replace(self, active: ActiveAxis, axis: Axis) -> None:
+        """Change an axis's settings, which restarts its tests and no other's."""
+        active.axis, active.version = axis, active.version + 1
+        active.standing = AxisState.new(axis, active.standing.rejected)
+        values = {"version": active.version, "definition": codec.encode(axis)}
+        self._connection.execute(axes.update().where(axes.c.id == active.id).values(values))
+
+    def remove(self, active: ActiveAxis) -> None:
+        self._connection.execute(axes.delete().where(axes.c.id == active.id))
+        self._connection.execute(standings.delete().where(standings.c.axis == active.id))
+        self.active = [other for other in self.active if other.id != active.id]
+
+    def set_reference(self, new: Reference) -> None:
+        self._connection.execute(
+            reference.update().values(version=reference.c.version + 1, definition=codec.encode(new))
+        )
+
+    def flush(self) -> None:
+        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.standing)} for w in vars(self).get("watched", ())]
+        upsert(self._connection, standings, rows)
+        if "arrivals" in vars(self):
+            self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))
+
+    def _definition[T](self, key: object, version: int, query: Select, kind: type[T]) -> T:
+        known_version, value = self._decoded.get(key, (None, None))
+        if known_version != version:
+            value = codec.decode(self._connection.execute(query).scalar_one(), kind)
+            self._decoded[key] = version, value
+        return value

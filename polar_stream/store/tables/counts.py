@@ -1,0 +1,28 @@
+"""Running totals, since counting a million rows for every scrape would be slow."""
+
+from collections import Counter
+
+from sqlalchemy import Connection
+
+from polar_stream.store.backends.sql import upsert
+from polar_stream.store.tables.schema import counts
+
+
+class Counts:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._added: Counter[str] = Counter()
+
+    def add(self, name: str, number: int = 1) -> None:
+        self._added[name] += number
+
+    def all(self) -> Counter[str]:
+        totals = Counter({row.name: row.total for row in self._connection.execute(counts.select())})
+        totals.update(self._added)
+        return totals
+
+    def flush(self) -> None:
+        if changed := [name for name, number in self._added.items() if number]:
+            totals = self.all()
+            upsert(self._connection, counts, [{"name": name, "total": totals[name]} for name in changed])
+        self._added.clear()

@@ -1,0 +1,79 @@
+"""An index of the posts whose words are kept as evidence, so that one can be found to be deleted or to expire."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from sqlalchemy import Connection, bindparam, select
+
+from polar_stream.detection.authors.author import Author
+from polar_stream.post import Deletion
+from polar_stream.store import clock
+from polar_stream.store.backends.sql import among
+from polar_stream.store.privacy.secret import Secret
+from polar_stream.store.tables.alerts import Alerts
+from polar_stream.store.tables.authors import Authors
+from polar_stream.store.tables.records import Records
+from polar_stream.store.tables.schema import excerpts
+
+
+class Excerpts:
+    def __init__(
+        self, connection: Connection, secret: Secret, authors: Authors, alerts: Alerts, records: Records
+    ) -> None:
+        self._connection = connection
+        self._secret = secret
+        self._authors = authors
+        self._alerts = alerts
+        self._records = records
+
+    def index(self, authors: Collection[Author], before: Mapping[str, int]) -> None:
+        """Note the evidence that has come since each author had `before` posts, by token."""
+        held = [(a.token, hit) for a in authors for track in a.tracks.values() for hit in track.evidence]
+        held += [(alert.token, hit) for alert in self._alerts.announced for hit in alert.evidence]
+        new = {(token, hit.post): hit.id for token, hit in held if hit.post > before.get(token, hit.post)}
+        if not new:
+            return
+        rows = [
+            {"token": token, "post": post, "key": self._key(id), "day": clock.today()}
+            for (token, post), id in new.items()
+        ]
+        self._connection.execute(excerpts.insert(), rows)
+        # A deletion may have overtaken its post.
+        accounts = {author.token: author.account for author in authors}
+        possible = list({Deletion(by, id) for (token, _), id in new.items() if id for by in (accounts[token], None)})
+        unseen = self._records.are_new([self._secret.record_key(deletion.identity) for deletion in possible])
+        self.delete([deletion for deletion, is_new in zip(possible, unseen, strict=True) if not is_new])
+
+    def delete(self, deletions: Collection[Deletion]) -> None:
+        """A deletion that names no author takes the post with that id from any."""
+        if not deletions:
+            return
+        wanted = {(self._key(d.id), d.author and self._secret.token(d.author)) for d in deletions}
+        keys = [key for key, _ in wanted if key]
+        rows = self._connection.execute(excerpts.select().where(among(self._connection, excerpts.c.key, keys))).all()
+        self._drop((row.token, row.post) for row in rows if {(row.key, row.token), (row.key, None)} & wanted)
+
+    def expire(self, before: int, most: int) -> int:
+        query = select(excerpts.c.token, excerpts.c.post).where(excerpts.c.day < before).limit(most)
+        rows = self._connection.execute(query).all()
+        self._drop((row.token, row.post) for row in rows)
+        return len(rows)
+
+    def remove(self, tokens: Collection[str]) -> None:
+        self._connection.execute(excerpts.delete().where(among(self._connection, excerpts.c.token, tokens)))
+
+    def _drop(self, found: Iterable[tuple[str, int]]) -> None:
+        posts: dict[str, set[int]] = defaultdict(set)
+        for token, post in found:
+            posts[token].add(post)
+        if not posts:
+            return
+        for token, author in self._authors.find(posts).items():
+            for track in author.tracks.values():
+                track.evidence = [hit for hit in track.evidence if hit.post not in posts[token]]
+        self._alerts.drop_evidence(posts)
+        one = excerpts.delete().where(excerpts.c.token == bindparam("whose"), excerpts.c.post == bindparam("which"))
+        self._connection.execute(one, [{"whose": token, "which": post} for token in posts for post in posts[token]])
+
+    def _key(self, id: str | None) -> int | None:
+        return None if id is None else self._secret.key("post", id)

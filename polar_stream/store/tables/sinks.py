@@ -1,0 +1,63 @@
+"""How far each sink is in the outbox. All workers share it, and take turns to deliver."""
+
+import time
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import Connection
+
+from polar_stream.store import clock
+from polar_stream.store.backends.sql import upsert
+from polar_stream.store.tables.schema import outbox, sinks
+from polar_stream.store.tables.workers import has_died
+
+UNUSED_DAYS = 30  # after which the outbox no longer waits for a sink that no worker names
+
+
+class Progress(msgspec.Struct):
+    delivered: int = 0  # the number of the last entry of the outbox that the sink took
+    muted: int = 0  # how many changes made with sinks off it has had a digest of
+    holder: str = ""  # the worker whose turn it is
+    held_until: float = 0
+    minute: float = 0  # when the minute of the rate limit began
+    sent: int = 0  # in that minute
+    renewed: float = 0  # when the open alerts were last sent again
+    renewing: int = 0  # the number of the alert that the present round of that has reached
+    error: str | None = None  # of the last attempt
+
+    @property
+    def is_held(self) -> bool:
+        return self.held_until > time.time() and not has_died(self.holder)
+
+
+class Sinks:
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def all(self) -> dict[str, Progress]:
+        rows = self._connection.execute(sinks.select().order_by(sinks.c.name))
+        return {row.name: msgspec.json.decode(row.progress, type=Progress) for row in rows}
+
+    def join(self, names: Collection[str]) -> None:
+        """Note that these are in use. A new one begins with what no other sink has taken."""
+        known = self.all()
+        start = Progress(
+            max((progress.delivered for progress in known.values()), default=0),
+            max((progress.muted for progress in known.values()), default=0),
+        )
+        for name in names:
+            self.save(name, known.get(name, start))
+
+    def save(self, name: str, progress: Progress) -> None:
+        row = {"name": name, "progress": msgspec.json.encode(progress), "day": clock.today()}
+        upsert(self._connection, sinks, [row])
+
+    def trim(self) -> None:
+        """Empty the outbox of what every sink has taken."""
+        taken = min((progress.delivered for progress in self.all().values()), default=0)
+        self._connection.execute(outbox.delete().where(outbox.c.number <= taken))
+
+    def drop_unused(self) -> None:
+        self.trim()  # first, or a new sink would get again what the last of them had taken
+        self._connection.execute(sinks.delete().where(sinks.c.day < clock.today() - UNUSED_DAYS))
+        self.trim()

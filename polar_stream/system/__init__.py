@@ -1,0 +1,1 @@
+"""The process and its host: threads, temporary and private files, TLS."""

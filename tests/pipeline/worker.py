@@ -1,0 +1,73 @@
+"""`polar-stream`, with a trap after each step of a batch. Its first argument is a folder.
+
+A file there named STEP.SIGNAL is taken by the first worker to finish that step, which sends itself the signal.
+"""
+
+import asyncio
+import functools
+import os
+import signal
+import sys
+from pathlib import Path
+
+from aiokafka.consumer.group_coordinator import GroupCoordinator
+
+from polar_stream import monitor
+from polar_stream.cli import main
+from polar_stream.outputs.sinks.delivery import Delivery
+from polar_stream.outputs.telemetry.health import Health
+from polar_stream.pipeline.preparing import PreparedBatch
+from polar_stream.store.store import Store
+from polar_stream.store.tables.counts import Counts
+from polar_stream.store.tables.positions import Positions
+from polar_stream.store.tables.records import Records
+
+# What to wrap, and which of its calls belong to a batch.
+STEPS = {
+    "encoded": (PreparedBatch, "__init__", lambda _, batch, *__: batch.records),
+    "advanced": (Positions, "advance", lambda *_: True),
+    "claimed": (Records, "claim", lambda _, keys, *__, **___: keys),
+    "tested": (monitor, "learn", lambda posts, *_: posts),
+    "written": (Counts, "flush", lambda counts: counts._added["posts"]),
+    "committed": (Store, "patiently", lambda _, work, **__: isinstance(work, functools.partial)),
+    "acknowledged": (Health, "heard_from", lambda *_: True),
+    "sent": (Delivery, "_send", lambda *_: True),
+}
+
+
+def _set_trap(folder, step, owner, name, applies):
+    original = getattr(owner, name)
+
+    def trapped(*arguments, **options):
+        armed = applies(*arguments, **options)
+        result = original(*arguments, **options)
+        if armed:
+            for number in (signal.SIGKILL, signal.SIGSTOP):
+                try:
+                    (folder / f"{step}.{number.name}").unlink()
+                except FileNotFoundError:
+                    continue
+                os.kill(os.getpid(), number)
+        return result
+
+    setattr(owner, name, trapped)
+
+
+def _let_followers_sync_first():
+    """The mock cluster fails a follower whose SyncGroup comes after the leader's. Kafka does not."""
+    assign = GroupCoordinator._perform_assignment
+
+    async def delayed(*arguments):
+        await asyncio.sleep(0.5)
+        return await assign(*arguments)
+
+    GroupCoordinator._perform_assignment = delayed
+
+
+if __name__ == "__main__":
+    if not os.environ.get("POLAR_TEST_KAFKA"):
+        _let_followers_sync_first()
+    if sys.argv[1] != "-":
+        for step, trap in STEPS.items():
+            _set_trap(Path(sys.argv[1]), step, *trap)
+    main(sys.argv[2:])

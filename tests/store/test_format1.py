@@ -1,0 +1,99 @@
+"""Stores and axis files that release 0.2.0 wrote, against what that release printed of them."""
+
+import csv
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+
+from harness.commands import cli
+from polar_stream.store import clock
+from tests.support import chatter, counts, status
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("empty_cache")
+
+
+@pytest.fixture(params=["full", "fast", "calibrated", "postgres"])
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def state(name, request, tmp_path, cache, monkeypatch):
+    with tarfile.open(Path(__file__).with_name("format1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("POLAR_STREAM_CACHE", str(cache))
+    monkeypatch.setenv("POLAR_STREAM_METRICS", "off")
+    if name != "postgres":
+        return name
+    cluster = request.getfixturevalue("cluster")
+    cluster.restore(url := cluster.new_database(), Path("postgres.sql").read_bytes())
+    monkeypatch.setenv("POLAR_STREAM_SECRET_FILE", "postgres.secret")
+    return url
+
+
+def printed(name, command):
+    with Path(f"{name}.{command}").open() as file:
+        return list(csv.DictReader(file) if command in ("scores", "axes") else map(json.loads, file))
+
+
+def everything(state):
+    return [cli(command, "--reveal", "--state", state).out for command in ("scores", "alerts", "dead-letters")]
+
+
+def as_then(alert):
+    """Without what is worked out when an alert is shown."""
+    evidence = [{key: hit[key] for key in ("post", "id", "time", "score", "text")} for hit in alert["evidence"]]
+    return alert | {"explain": None, "evidence": evidence}
+
+
+def number(cell):
+    try:
+        return pytest.approx(float(cell), rel=1e-4, abs=1e-5)
+    except ValueError:
+        return cell
+
+
+def test_it_opens_whole(name, state):
+    before = printed(name, "alerts")
+    assert {(alert["status"], alert["verdict"]) for alert in before} == {
+        ("firing", None),
+        ("resolved", "confirmed"),
+        ("resolved", "dismissed"),
+    }
+    for old, new in zip(before, cli("alerts", "--reveal", "--state", state).lines, strict=True):
+        assert as_then(new).items() >= as_then(old).items()
+    assert cli("dead-letters", "--reveal", "--state", state).lines == printed(name, "dead-letters") != []
+    assert cli("axis", "list", "--state", state).rows == printed(name, "axes")
+    for old, new in zip(printed(name, "scores"), cli("scores", "--reveal", "--state", state).rows, strict=True):
+        assert {key: number(cell) for key, cell in old.items()} == {
+            key: cell if isinstance(number(cell), str) else float(cell) for key, cell in new.items()
+        }
+    assert status(state)["retention"]["keep_seen"] is None
+
+
+def test_its_undelivered_messages_arrive_and_its_sources_change_nothing(name, state, receiver, monkeypatch):
+    before, waiting = everything(state), status(state)["counts"]["outbox"]
+    cli("watch", "posts.csv", "posts.jsonl", "--state", state, "--alerts", f"{receiver.url}#name=hook")
+    assert len(receiver.messages) == waiting > 0
+    assert {message["id"] for message in receiver.messages} == {alert["id"] for alert in printed(name, "alerts")}
+    later = clock.today() + 400
+    monkeypatch.setattr(clock, "today", lambda: later)
+    cli("expire", "--state", state)
+    assert not cli("watch", "posts.csv", "posts.jsonl", "--state", state).out
+    assert everything(state) == before
+    assert not {"gone", "gone_untimed"} & counts(state).keys()
+
+
+def test_it_goes_on_and_its_axis_file_serves_a_new_store(name, state):
+    Path("new.jsonl").write_text("\n".join(map(json.dumps, chatter("suspect", 3, first=5))))
+    cli("watch", "new.jsonl", "--state", state)
+    assert counts(state)["suspect"] == 8
+    profile = status(state)["store"]["profile"]
+    alerts = cli("watch", "posts.jsonl", "--axes", f"{name}.axis.json", "--profile", profile, "--reveal").lines
+    assert ("town_insights", "taught") in {(alert["author"], alert["axis"]) for alert in alerts}
