@@ -21,13 +21,12 @@ import psycopg
 
 from benchmarks.common import print_table
 from benchmarks.scale import chat, new_posts
-from harness.commands import daemon, mock_broker, wait_for
+from harness.commands import SECRET, daemon, mock_broker, producer, wait_for
 from harness.postgres import Cluster
 from polar_stream import Monitor, Settings
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.post import Post
 from polar_stream.store.backends.postgres import WRITE_LOCK
-from tests.support import SECRET, producer
 
 POSTS = {"full": 24_000, "fast": 40_000}  # for each worker: many times the batches that it encodes ahead
 _STATE = f"""SELECT (SELECT coalesce(max(total), 0) FROM counts WHERE name = 'posts'),

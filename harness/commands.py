@@ -13,8 +13,10 @@ from typing import NamedTuple
 
 import pytest
 from click.testing import CliRunner
+from confluent_kafka import Producer
 
 from polar_stream.cli import main
+from polar_stream.feeds.kafka.topic import Topic
 
 COMMAND = [sys.executable, "-m", "polar_stream"]
 OLD_BROKER = ["--kafka-option", "api_version=2.3"]  # what the mock cluster speaks
@@ -78,3 +80,10 @@ def mock_broker():
     command = [sys.executable, "-m", "harness.mock_cluster"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as cluster:
         yield cluster.stdout.readline().strip()
+
+
+SECRET = "9d1c" * 16
+
+
+def producer(url, **config):
+    return Producer({"bootstrap.servers": Topic.parse(url).brokers[0], "log_level": 0, **config})

@@ -9,6 +9,7 @@ from threading import Event, Lock
 from typing import Self
 
 from polar_stream.detection.alert import Alert
+from polar_stream.feeds.batch import Batch
 from polar_stream.feeds.read_ahead import ReadAhead
 from polar_stream.feeds.sources import Source, Sources
 from polar_stream.outputs.post_scores import PostScoreFile
@@ -23,7 +24,7 @@ from polar_stream.pipeline.opening import initialise_or_check
 from polar_stream.pipeline.preparing import FORGOTTEN, SEEN, PreparedBatch, PreparePool
 from polar_stream.pipeline.summary import Summary
 from polar_stream.pipeline.upkeep import Upkeep
-from polar_stream.post import Batch, Skipped
+from polar_stream.post import Skipped
 from polar_stream.review.alert_lines import AlertFormatter, AlertLine
 from polar_stream.review.scores import Score, scores
 from polar_stream.settings import Settings

@@ -5,12 +5,11 @@ from contextlib import closing
 import pytest
 from hypothesis import settings
 
-from harness.commands import mock_broker
+from harness.commands import SECRET, mock_broker
 from harness.postgres import Cluster
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
 from tests.receiver import Receiver
-from tests.support import SECRET
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

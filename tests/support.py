@@ -13,15 +13,14 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
-from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka import Consumer, TopicPartition
 
-from harness.commands import cli, program, wait_for
+from harness.commands import cli, producer, program, wait_for
 from polar_stream import Monitor, Settings
 from polar_stream.feeds.kafka.topic import Topic
 from polar_stream.store.store import Store
 from tests.feeds.support import START
 
-SECRET = "9d1c" * 16
 _REPETITION = Path(__file__).with_name("repetition.json")  # ours, so that tuning the built-in one moves no alert here
 LIGHT = {"profile": "fast", "axes": f"{_REPETITION},sentiment", "languages": "any", "threads": 1}
 FLAGS = [f"--{name}={value}" for name, value in LIGHT.items()]
@@ -67,10 +66,6 @@ def counts(state):
 
 def status(state):
     return cli("status", "--json", "--state", state).lines[0]
-
-
-def producer(url, **config):
-    return Producer({"bootstrap.servers": Topic.parse(url).brokers[0], "log_level": 0, **config})
 
 
 def address(log):

@@ -14,10 +14,9 @@ import numpy as np
 from benchmarks.common import print_table
 from benchmarks.speed.posts import SETS, unseen
 from benchmarks.speed.rates import from_kafka
-from harness.commands import mock_broker, wait_for
+from harness.commands import mock_broker, producer, wait_for
 from polar_stream import Monitor, Settings
 from polar_stream.pipeline.learning import Scored
-from tests.support import producer
 
 
 def send(topic: str, posts: list[dict[str, str]], rate: float) -> np.ndarray:

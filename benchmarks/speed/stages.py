@@ -38,7 +38,7 @@ STAGES = {
     "MLM softmax": (Head, "gradients"),
     "Axes": (Axis, "score"),
     "Steps and tests": (monitor, "learn"),
-    "Store": (Store, "patiently"),
+    "Store": (Store, "with_retries"),
 }
 REST = "Reading, cleaning and the rest"
 

@@ -13,6 +13,7 @@ from typing import Any
 from kafka.errors import KafkaError
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import Batch
 from polar_stream.feeds.cursors import CursorFiles
 from polar_stream.feeds.files.entries import MAX_BAD_START
 from polar_stream.feeds.jetstream.address import SCHEMES
@@ -20,7 +21,7 @@ from polar_stream.feeds.kafka.options import open_producer, producer_config
 from polar_stream.feeds.kafka.probe import why_unreachable
 from polar_stream.feeds.kafka.topic import SCHEME, Topic
 from polar_stream.feeds.sources import Sources
-from polar_stream.post import MAX_RECORD_BYTES, Batch, Record, Skipped, Unreadable
+from polar_stream.post import MAX_RECORD_BYTES, Record, Skipped, Unreadable
 from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)

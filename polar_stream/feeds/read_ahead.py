@@ -7,7 +7,7 @@ from queue import Empty, Full, Queue
 from threading import Event, Thread
 from typing import Self
 
-from polar_stream.post import BATCH_SECONDS
+from polar_stream.feeds.batch import BATCH_SECONDS
 
 
 class Stopped(Exception):

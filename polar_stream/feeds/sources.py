@@ -8,6 +8,7 @@ from threading import Event
 from typing import TYPE_CHECKING, cast
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import Batch
 from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.files.batches import Batches, Input
 from polar_stream.feeds.files.entries import check_file
@@ -16,7 +17,6 @@ from polar_stream.feeds.files.streams import STDIN, can_grow, is_pipe
 from polar_stream.feeds.jetstream import address as jetstream_address
 from polar_stream.feeds.jetstream.address import Address
 from polar_stream.feeds.kafka.topic import SCHEME, Topic, names
-from polar_stream.post import Batch
 from polar_stream.settings import Settings
 
 if TYPE_CHECKING:

@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from polar_stream.detection.authors.detector import ActiveAxis
+from polar_stream.feeds.batch import Batch
 from polar_stream.pipeline.opening import ModelsAndAxes
-from polar_stream.post import Batch, Post, Record, Skipped
+from polar_stream.post import Post, Record, Skipped
 from polar_stream.store.store import Store
 from polar_stream.text.language import screen
 

@@ -2,16 +2,23 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from polar_stream.research.communities.archive import CommunityPosts
-from polar_stream.research.communities.views import Matrix
-
 SHRINKAGE = 3.0  # of the mean eigenvalue
 TERMS_WEIGHT = 3.0  # against 1 for an embedding: cosines between word counts vary far less
 MAX_TERMS = 100_000  # the most widespread are kept
+
+
+type Matrix = np.ndarray | csr_array
+
+
+class CommunityPosts(NamedTuple):
+    communities: Sequence[str]  # of each post
+    texts: np.ndarray  # their ids
+    vectors: list[Matrix]  # by view
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,8 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from harness.commands import cli, wait_for
+from harness.commands import SECRET, cli, wait_for
 from tests.deploy import stack
-from tests.support import SECRET
 
 PREFIX = "/opt/polar-stream"
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.simulation import simulated_axis
+from harness.simulation import simulated_axis
 from polar_stream.detection.alert import raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from benchmarks import simulation
+from harness import simulation
 
 
 @pytest.mark.parametrize("signal", simulation.SIGNALS)

@@ -1,8 +1,9 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from polar_stream.feeds.batch import BATCH_CHARACTERS, BATCH_RECORDS, Advance, Batch
 from polar_stream.feeds.kafka.batch_queue import BatchQueue
-from polar_stream.post import BATCH_CHARACTERS, BATCH_RECORDS, Advance, Batch, Post, Record
+from polar_stream.post import Post, Record
 
 
 def records(count, text="hello"):

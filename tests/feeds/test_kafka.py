@@ -10,18 +10,18 @@ import pytest
 import trustme
 from faust.transport.drivers.aiokafka import Consumer
 
-from harness.commands import OLD_BROKER, cli, wait_for, write_posts
+from harness.commands import OLD_BROKER, cli, producer, wait_for, write_posts
 from polar_stream import PolarError, Settings
+from polar_stream.feeds.batch import BATCH_RECORDS
 from polar_stream.feeds.kafka.faust_driver import bundle
 from polar_stream.feeds.kafka.options import Consuming, consumer_options, producer_config
 from polar_stream.feeds.kafka.start import Log, beginnings, out_of_range
 from polar_stream.feeds.kafka.topic import Topic
 from polar_stream.feeds.sources import Sources
-from polar_stream.post import BATCH_RECORDS
 from polar_stream.store.store import Store
 from tests.pipeline import gateway
 from tests.pipeline.gateway import Gateway
-from tests.support import FLAGS, chatter, counts, producer, send, status, watch, watching, without
+from tests.support import FLAGS, chatter, counts, send, status, watch, watching, without
 
 mock_only = pytest.mark.skipif(bool(os.environ.get("POLAR_TEST_KAFKA")), reason="relies on the mock cluster's ways")
 

@@ -11,8 +11,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.report import multiply
 from harness.commands import cli
+from harness.stores import multiply
 from polar_stream import Settings
 from polar_stream.demo.feed import BOT, DRIFTER, demo_posts
 from polar_stream.detection.authors.author import Author

@@ -9,10 +9,10 @@ from contextlib import suppress
 from itertools import count
 from threading import Event, Thread
 
-from harness.commands import wait_for
+from harness.commands import producer, wait_for
 from polar_stream import PolarError
 from polar_stream.feeds.kafka.topic import Topic
-from tests.support import chatter, producer, spam, without
+from tests.support import chatter, spam, without
 
 
 class Feed:

@@ -4,8 +4,8 @@ from threading import Barrier, Lock
 import pytest
 
 from polar_stream import PolarError
+from polar_stream.feeds.batch import Batch
 from polar_stream.pipeline.preparing import PreparePool
-from polar_stream.post import Batch
 
 
 def batches(count):

@@ -7,10 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from polar_stream.research.communities.archive import CommunityPosts
 from polar_stream.research.communities.evidence import examine
 from polar_stream.social_axes.ranking import SocialAxis
-from polar_stream.social_axes.space import Space, Totals
+from polar_stream.social_axes.space import CommunityPosts, Space, Totals
 from polar_stream.stats.vectors import unit
 
 

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sqlalchemy import text
 
 from harness import postgres
-from harness.commands import COMMAND, cli, daemon, wait_for, write_posts
+from harness.commands import COMMAND, SECRET, cli, daemon, wait_for, write_posts
 from polar_stream import Monitor, PolarError, Settings
 from polar_stream.detection.authors.author import Author
 from polar_stream.pipeline.preparing import PreparedBatch
@@ -23,19 +23,7 @@ from polar_stream.store import migrations
 from polar_stream.store.backends.postgres import WRITE_LOCK
 from polar_stream.store.store import Store
 from polar_stream.store.tables.packing import pack, unpack, unpack_vector
-from tests.support import (
-    FLAGS,
-    LIGHT,
-    SECRET,
-    address,
-    chatter,
-    counts,
-    get,
-    spam,
-    status,
-    watch,
-    watching,
-)
+from tests.support import FLAGS, LIGHT, address, chatter, counts, get, spam, status, watch, watching
 
 SAMPLES = Path(__file__).parents[1] / "stores"
 

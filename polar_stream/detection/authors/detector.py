@@ -18,7 +18,7 @@ EXCERPT = 600  # characters, about what the models read
 class AxisState(msgspec.Struct):
     """What all authors share on one axis."""
 
-    hit_rate: HitRate
+    hit_rate: HitRate = msgspec.field(name="climate")  # as stored
     rejected: int = 0
     waiting: dict[str, float] = {}  # the q of each author who could be rejected and is not yet
 

@@ -10,6 +10,7 @@ from threading import Event
 from tqdm import tqdm
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import BATCH_RECORDS, Batch, is_full
 from polar_stream.feeds.files.entries import read_file, read_objects
 from polar_stream.feeds.files.following.follow import Following
 from polar_stream.feeds.files.order import Direction, in_order, windows
@@ -17,7 +18,7 @@ from polar_stream.feeds.files.streams import STDIN
 from polar_stream.feeds.read_ahead import Stopped
 from polar_stream.feeds.records.reader import Entry, Reader
 from polar_stream.feeds.records.subset import Subset
-from polar_stream.post import BATCH_RECORDS, Batch, Post, Record, is_full
+from polar_stream.post import Post, Record
 from polar_stream.settings.reading import ReadSettings
 
 log = logging.getLogger(__name__)

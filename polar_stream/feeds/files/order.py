@@ -10,12 +10,12 @@ from threading import Event
 from tqdm import tqdm
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import BATCH_RECORDS
 from polar_stream.feeds.files.disk_sort import DiskSorter
 from polar_stream.feeds.read_ahead import ReadAhead, Stopped
 from polar_stream.feeds.records.plain import DELETIONS, Draft
 from polar_stream.feeds.records.reader import Entry
 from polar_stream.feeds.records.subset import left_out
-from polar_stream.post import BATCH_RECORDS
 from polar_stream.settings.reading import ReadSettings
 
 WINDOW_SECONDS = 1.0  # how long the posts of a pipe wait to be sorted

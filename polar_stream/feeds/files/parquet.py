@@ -14,9 +14,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import IO, Any
 
+from polar_stream.feeds.batch import BATCH_RECORDS
 from polar_stream.feeds.files.allowance import BYTES, RECORDS, VALUES, Allowance
 from polar_stream.feeds.records.json_values import MAX_VALUES
-from polar_stream.post import BATCH_RECORDS, MAX_PAGE_BYTES, Unreadable
+from polar_stream.post import MAX_PAGE_BYTES, Unreadable
 
 FREE_MEMORY = 256_000_000
 MEMORY_PER_BYTE = 20  # some programs write a whole column as one page

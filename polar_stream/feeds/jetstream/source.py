@@ -14,13 +14,14 @@ from websockets.frames import CloseCode
 from websockets.sync.client import ClientConnection, connect
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch
 from polar_stream.feeds.cursors import Cursors
 from polar_stream.feeds.jetstream.address import Address
 from polar_stream.feeds.read_ahead import ReadAhead
 from polar_stream.feeds.records.json_values import decode
 from polar_stream.feeds.records.messages import Messages
 from polar_stream.feeds.records.paths import dig, first
-from polar_stream.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, MAX_PAGE_BYTES, Advance, Batch, Record
+from polar_stream.post import MAX_PAGE_BYTES, Record
 from polar_stream.settings.reading import ReadSettings
 from polar_stream.system.tls import strict_refusal
 from polar_stream.text.times import is_plausible

@@ -3,7 +3,7 @@
 import time
 from threading import Event, Lock
 
-from polar_stream.post import BATCH_SECONDS, Batch, is_full
+from polar_stream.feeds.batch import BATCH_SECONDS, Batch, is_full
 
 
 class BatchQueue:

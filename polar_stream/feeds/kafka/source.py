@@ -14,6 +14,7 @@ from typing import Any, Protocol
 import faust
 
 from polar_stream.errors import PolarError
+from polar_stream.feeds.batch import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch
 from polar_stream.feeds.kafka import faust_driver
 from polar_stream.feeds.kafka.batch_queue import BatchQueue
 from polar_stream.feeds.kafka.faust_driver import Bounds, Partition, Reached
@@ -22,7 +23,7 @@ from polar_stream.feeds.kafka.probe import why_unreachable
 from polar_stream.feeds.kafka.start import Log, beginnings, out_of_range
 from polar_stream.feeds.kafka.topic import Topic, names
 from polar_stream.feeds.records.messages import Messages
-from polar_stream.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch, Record
+from polar_stream.post import Record
 from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)

@@ -12,7 +12,6 @@ from contextlib import ExitStack, closing, contextmanager
 from json import dumps
 from pathlib import Path
 from time import gmtime
-from typing import NamedTuple
 
 import numpy as np
 from filelock import FileLock, Timeout
@@ -20,7 +19,8 @@ from tqdm import tqdm
 
 from polar_stream.errors import PolarError
 from polar_stream.post import Post
-from polar_stream.research.communities.views import Matrix, View
+from polar_stream.research.communities.views import View
+from polar_stream.social_axes.space import CommunityPosts
 from polar_stream.system.private_files import make_folder
 from polar_stream.system.scratch import scratch_folder
 
@@ -37,12 +37,6 @@ _SCHEMA = """
     CREATE TEMP TABLE outside AS SELECT * FROM posts LIMIT 0;
     CREATE TEMP TABLE chosen (text INTEGER, community TEXT, year INTEGER, outside INTEGER);
 """
-
-
-class CommunityPosts(NamedTuple):
-    communities: Sequence[str]  # of each post
-    texts: np.ndarray  # their ids
-    vectors: list[Matrix]  # by view
 
 
 @contextmanager

@@ -8,10 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polar_stream.research.communities.archive import CommunityPosts
-from polar_stream.research.communities.views import Matrix
 from polar_stream.social_axes.ranking import SocialAxis, standardise
-from polar_stream.social_axes.space import Space, membership
+from polar_stream.social_axes.space import CommunityPosts, Matrix, Space, membership
 
 Read = Callable[[Sequence[str] | None], Iterable[CommunityPosts]]  # the posts of the named communities, or of all
 

@@ -13,9 +13,8 @@ from polar_stream.embedding import mlm
 from polar_stream.embedding.building.cache import exported, model_key
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
+from polar_stream.social_axes.space import Matrix
 from polar_stream.stats.vectors import unit
-
-type Matrix = np.ndarray | csr_array
 
 _TERM = re.compile(r"\w\w+")
 _TERM_SLOTS = 2**20

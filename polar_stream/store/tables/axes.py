@@ -77,7 +77,7 @@ class Axes:
         )
 
     def flush(self) -> None:
-        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.standing)} for w in vars(self).get("watched", ())]
+        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.standing)} for w in vars(self).get("active", ())]
         upsert(self._connection, standings, rows)
         if "arrivals" in vars(self):
             self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from polar_stream.errors import PolarError
-from polar_stream.post import Advance
+from polar_stream.feeds.batch import Advance
 from polar_stream.store.backends.sql import upsert
 from polar_stream.store.tables.schema import positions
 

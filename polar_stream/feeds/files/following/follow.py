@@ -6,8 +6,8 @@ from pathlib import Path
 from threading import Event
 from typing import NamedTuple
 
+from polar_stream.feeds.batch import BATCH_SECONDS
 from polar_stream.feeds.read_ahead import Stopped
-from polar_stream.post import BATCH_SECONDS
 
 
 class Following(NamedTuple):

@@ -1,0 +1,45 @@
+"""What a source yields: records in batches, with how far they reach."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+
+from polar_stream.post import Record
+
+BATCH_RECORDS = 1024
+BATCH_CHARACTERS = 100_000  # about a second's work for a core, so that a stop does not take long
+FETCH_RECORDS = 256  # taken from a server at a time
+BATCH_SECONDS = 0.1  # how long a live source waits for a batch to fill
+IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
+
+
+@dataclass(frozen=True, slots=True)
+class Advance:
+    """A move through a partition: the batch holds all that lies from `since` to `offset`."""
+
+    partition: str
+    since: int
+    offset: int
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    records: list[Record]
+    advances: tuple[Advance, ...] = ()
+    acknowledge: Callable[[], object] = lambda: None
+    source: str = ""  # the name of a live one that keeps sending batches, if only empty ones, while it works
+    ends: Mapping[str, int] = field(default_factory=dict)  # of partitions' logs, as last heard
+
+    def cut_at_deleted_accounts(self) -> Iterator[Batch]:
+        """Pieces in which nobody posts after their account's deletion. The last one moves the positions."""
+        start, deleted = 0, set[str | None]()
+        for index, record in enumerate(self.records):
+            if record.post and record.post.author in deleted:
+                yield Batch(self.records[start:index])
+                start, deleted = index, set()
+            elif record.deletion and record.deletion.id is None:
+                deleted.add(record.deletion.author)
+        yield replace(self, records=self.records[start:])
+
+
+def is_full(records: int, characters: int) -> bool:
+    return records >= BATCH_RECORDS or characters >= BATCH_CHARACTERS
