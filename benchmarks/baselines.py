@@ -9,17 +9,18 @@ import numpy as np
 import transformers
 
 from models.data import Data, Sample, remembered
+from polar_stream.embedding.hub import REVISIONS, TOXIC_BERT
 from polar_stream.embedding.network import MAX_TOKENS
 from polar_stream.stats.association import association
 from polar_stream.stats.vectors import unit
-
-TOXIC_BERT = "unitary/toxic-bert"
 
 
 def toxic_bert() -> transformers.Pipeline:
     """Detoxify's model."""
     options = {"top_k": None, "truncation": True, "max_length": MAX_TOKENS, "batch_size": 32}
-    return transformers.pipeline("text-classification", TOXIC_BERT, device="cpu", **options)
+    return transformers.pipeline(
+        "text-classification", TOXIC_BERT, revision=REVISIONS[TOXIC_BERT], device="cpu", **options
+    )
 
 
 @remembered

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
 from polar_stream.axes.axis import Layers
+from polar_stream.embedding.extra import needs_torch
+
+with needs_torch("the recipe"):
+    import torch
 
 BATCH = 256
 

@@ -12,6 +12,7 @@ from polar_stream.demo.feed import sentences
 from polar_stream.embedding import mlm
 from polar_stream.embedding.cache import exported
 from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.embedding.loading import load
 from polar_stream.settings import Settings
 from polar_stream.stats.vectors import unit
 
@@ -24,7 +25,9 @@ TEXTS = [
 @pytest.fixture(scope="module")
 def original():
     name = Models().words_model
-    return transformers.AutoTokenizer.from_pretrained(name), transformers.AutoModelForMaskedLM.from_pretrained(name)
+    return tuple(
+        load(kind.from_pretrained, name) for kind in (transformers.AutoTokenizer, transformers.AutoModelForMaskedLM)
+    )
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,7 @@ from benchmarks.speed.posts import SETS, unseen
 from models.data import Row
 from polar_stream import Monitor, Settings
 from polar_stream.embedding.encoder import Models
+from polar_stream.embedding.loading import load
 from polar_stream.embedding.network import MAX_TOKENS
 from polar_stream.store.store import Store
 from tests.support import COMMAND, OLD_BROKER, mock_broker, write_posts
@@ -33,7 +34,7 @@ Timing = tuple[float, float]  # seconds for all posts: once running, and with st
 
 def peer(score: Callable[[list[str]], object], words: int, rows: list[Row]) -> Timing:
     """It gets cleaned text, sorted by length and cut at the same number of tokens. Its loading is not timed."""
-    tokenize = AutoTokenizer.from_pretrained(Models().meaning_model).tokenize  # both peers have this vocabulary
+    tokenize = load(AutoTokenizer.from_pretrained, Models().meaning_model).tokenize  # both peers have this vocabulary
     texts = sorted((row.post.words for row in rows), key=lambda text: len(tokenize(text, verbose=False)))
     every = max(1, round(sum(len(text.split()) for text in texts) / words))
     # Whole batches, which need as little padding as they would among all posts.
@@ -105,7 +106,7 @@ def compare(rows: list[Row], jobs: dict[str, Callable[[list[Row]], Timing]]) -> 
 
 
 def run(folder: Path) -> None:
-    encoder = SentenceTransformer(Models().meaning_model, device="cpu")
+    encoder = load(SentenceTransformer, Models().meaning_model, device="cpu")
     encoder.max_seq_length = MAX_TOKENS
     jobs = {
         TOXIC: partial(peer, toxic_bert(), PEER_WORDS[TOXIC]),

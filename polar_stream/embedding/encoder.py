@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from polar_stream.embedding import mlm
+from polar_stream.embedding import hub, mlm
 from polar_stream.embedding.cache import exported
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.stats.vectors import unit
@@ -23,9 +23,9 @@ class Models(NamedTuple):
     """Each is a Hugging Face name or a folder."""
 
     profile: Literal["full", "fast"] = "full"
-    words_model: str = "google/bert_uncased_L-2_H-128_A-2"
-    meaning_model: str = "sentence-transformers/all-MiniLM-L6-v2"  # not used by the fast profile
-    review_model: str = "intfloat/e5-small-v2"
+    words_model: str = hub.WORDS
+    meaning_model: str = hub.MEANING  # not used by the fast profile
+    review_model: str = hub.REVIEW
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,9 @@
-"""Turn a Hugging Face model into the files that `Network` and `Head` load. It needs torch, and runs on first use."""
+"""Export any Hugging Face model through torch, into the files that `Network` and `Head` load."""
 
-import hashlib
-import json
 import logging
 import warnings
-from importlib import resources
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ from sentence_transformers import SentenceTransformer
 from tokenizers import Tokenizer
 
 from polar_stream.embedding import graph
+from polar_stream.embedding.files import PROBE, describe, save_graph, save_head
 from polar_stream.embedding.loading import load, masked_language_model
 from polar_stream.embedding.network import MAX_TOKENS, Cores, Network, Tokens
 from polar_stream.errors import PolarError
@@ -23,7 +23,6 @@ from polar_stream.errors import PolarError
 log = logging.getLogger(__name__)
 
 MIN_COSINE = 0.97  # of the exported model against torch's fp32, on average over the probe posts
-PROBE = resources.files(__package__).joinpath("probe.txt").read_text("utf-8").splitlines()
 
 
 class _Words(torch.nn.Module):
@@ -73,17 +72,28 @@ class _Review(torch.nn.Module):
 def _inputs(model: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:
     """Left to itself, BERT takes fifteen operators to find that every token is of the first segment."""
     has_segments = getattr(model.config, "type_vocab_size", 0)
-    return {"input_ids": ids, **({"token_type_ids": ids * 0} if has_segments else {})}
+    # Without a mask, transformers 5.27 traces to an attention that ONNX Runtime does not recognise.
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    return inputs | ({"token_type_ids": ids * 0} if has_segments else {})
 
 
 def export(view: str, name: str, precision: str, folder: Path) -> None:
     """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words, meaning or review."""
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
         module, model, tokenizer = _words(name) if view == "words" else _sentences(name, view)
-        _describe(model, tokenizer, folder)
+        weights = {key: value.numpy() for key, value in model.named_parameters()}
+        cutter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
+        describe(weights, cutter, folder, str(tokenizer.mask_token), str(tokenizer.unk_token))
+        probes = [torch.tensor([tokenizer(text, truncation=True, max_length=MAX_TOKENS).input_ids]) for text in PROBE]
+        expected = [module.eval()(ids)[0] for ids in probes]
+        with _quiet():
+            fp32 = graph.traced(module, model.config, probes[0], folder / "model.onnx")
+            candidates = [graph.quantised(fp32, folder / "model.onnx"), fp32] if precision == "int8" else [fp32]
         if view == "words":
-            _save_head(model, tokenizer, folder)
-        _to_onnx(module.eval(), model.config, tokenizer, precision, folder)
+            head = model.get_output_embeddings()
+            save_graph(fp32, folder)
+            save_head(head.weight.numpy(), head.bias.numpy(), folder)
+        _save_faithful(candidates, probes, expected, folder)
 
 
 def _words(name: str) -> tuple[torch.nn.Module, Any, Any]:
@@ -97,58 +107,25 @@ def _sentences(name: str, view: str) -> tuple[torch.nn.Module, Any, Any]:
     return (_Meaning if view == "meaning" else _Review)(model), model[0].auto_model, model.tokenizer
 
 
-def _describe(model: Any, tokenizer: Any, folder: Path) -> None:
-    """Save the tokenizer, and a fingerprint that is the same wherever these weights were loaded from."""
-    digest = hashlib.sha256()
-    for _, weights in sorted(model.named_parameters()):
-        digest.update(weights.numpy().tobytes())
-    cutter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
-    cutter.no_padding()
-    cutter.enable_truncation(MAX_TOKENS)
-    cutter.save(str(folder / "tokenizer.json"), pretty=False)
-    about = {
-        "fingerprint": digest.hexdigest()[:16],
-        "vocabulary": hashlib.sha256(cutter.to_str().encode()).hexdigest()[:16],
-        "mask": tokenizer.mask_token_id,
-        "unknown": tokenizer.unk_token_id,
-    }
-    (folder / "about.json").write_text(json.dumps(about))
-
-
-def _save_head(model: Any, tokenizer: Any, folder: Path) -> None:
-    """With what its predictions for the probe posts say: how often it expects each word, and the loss's curvature."""
-    head, prior, between = model.get_output_embeddings(), [], []
-    for text in PROBE:
-        ids = torch.tensor([tokenizer(text).input_ids] * 4)
-        for shift in range(4):
-            ids[shift, 1 + shift : -1 : 4] = tokenizer.mask_token_id
-        states = model(input_ids=ids).logits[ids == tokenizer.mask_token_id]
-        chances = (states @ head.weight.T + head.bias).softmax(-1)
-        expected = chances @ head.weight
-        prior.append(chances.mean(0))
-        between.append(expected.T @ expected / len(expected))
-    usual = torch.stack(prior).mean(0)
-    # The Hessian of the loss in the author's vector is the covariance of the predicted word's embedding.
-    curvature = (head.weight.T * usual) @ head.weight - torch.stack(between).mean(0)
-    np.savez(folder / "head.npz", embeddings=head.weight, bias=head.bias, prior=usual, curvature=curvature)
-
-
-def _to_onnx(module: torch.nn.Module, config: Any, tokenizer: Any, precision: str, folder: Path) -> None:
-    """Keeps fp32 if int8 strays from torch."""
-    probes = [torch.tensor([tokenizer(text, truncation=True, max_length=MAX_TOKENS).input_ids]) for text in PROBE]
-    expected = [module(ids)[0] for ids in probes]
-    path = folder / "model.onnx"
-    logging.disable(logging.WARNING)  # the ONNX tools give advice through the root logger
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The ONNX tools give advice through the root logger."""
+    logging.disable(logging.WARNING)
     try:
-        fp32 = graph.traced(module, config, probes[0], path)
-        candidates = [graph.quantised(fp32, path), fp32] if precision == "int8" else [fp32]
+        yield
     finally:
         logging.disable(logging.NOTSET)
+
+
+def _save_faithful(
+    candidates: list[onnx.ModelProto], probes: list[torch.Tensor], expected: list[torch.Tensor], folder: Path
+) -> None:
+    """The first that agrees with torch. The last is in fp32."""
     for model in candidates:
-        onnx.save(graph.for_each_post(model), path)
+        save_graph(model, folder)
         if (cosine := _agreement(folder, probes, expected)) >= MIN_COSINE:
             return
-        if model is not fp32:
+        if model is not candidates[-1]:
             log.warning("int8 is too coarse for this model (cosine %.3f with fp32), so it runs in fp32", cosine)
     raise PolarError(f"this model cannot be exported to ONNX faithfully (cosine {cosine:.3f} with torch)")
 

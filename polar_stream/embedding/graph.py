@@ -1,4 +1,4 @@
-"""From a torch module that takes one post to an ONNX graph that takes many."""
+"""From a torch module that takes one post to a fused ONNX graph."""
 
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,9 @@ def traced(module: torch.nn.Module, config: Any, ids: torch.Tensor, scratch: Pat
     names = {"input_names": ["post"], "dynamic_axes": {"post": {1: "tokens"}}}
     torch.onnx.export(module, (ids,), scratch, dynamo=False, opset_version=17, **names)
     fused = optimize_model(str(scratch), "bert", config.num_attention_heads, config.hidden_size, opt_level=0)
+    for attention in fused.get_nodes_by_op_type("Attention"):
+        del attention.input[3:]  # the mask: a post is never padded
+    fused.prune_graph()
     fused.save_model_to_file(str(scratch))  # which also sorts the nodes, and declares the fused ones
     model = onnx.load(scratch)
     del model.graph.value_info[:]  # shapes noted while tracing, which hold for that post alone
@@ -37,25 +40,6 @@ def quantised(model: onnx.ModelProto, scratch: Path) -> onnx.ModelProto:
         extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
     )
     return onnx.load(scratch)
-
-
-def for_each_post(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Takes `Tokens`, and joins the rows that `model` gives for each post. Looping here needs no Python."""
-    one = model.graph
-    # Weights inside the loop would be copied many times as the graph is loaded.
-    body = helper.make_graph(one.node, "post", one.input, one.output)
-    each, joined = ([f"{kind}_{index}" for index in range(len(one.output))] for kind in ("each", "joined"))
-    nodes = [
-        helper.make_node("Constant", [], ["first_axis"], value_ints=[0]),
-        helper.make_node("Unsqueeze", ["ids", "first_axis"], ["row"]),
-        helper.make_node("SplitToSequence", ["row", "lengths"], ["posts"], axis=1),
-        helper.make_node("SequenceMap", ["posts"], each, body=body),
-        *(helper.make_node("ConcatFromSequence", [a], [b], axis=0) for a, b in zip(each, joined, strict=True)),
-    ]
-    inputs = [helper.make_tensor_value_info(name, onnx.TensorProto.INT64, [None]) for name in ("ids", "lengths")]
-    outputs = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in joined]
-    graph = helper.make_graph(nodes, "posts", inputs, outputs, one.initializer)
-    return helper.make_model(graph, opset_imports=model.opset_import, ir_version=model.ir_version)
 
 
 def _unfused(node: onnx.NodeProto) -> list[onnx.NodeProto]:

@@ -6,6 +6,7 @@ from typing import Any
 import torch
 import transformers
 
+from polar_stream.embedding.hub import REVISIONS
 from polar_stream.errors import PolarError
 
 
@@ -13,7 +14,7 @@ def load(loader: Callable[..., Any], name: str, **options: Any) -> Any:
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     try:
-        return loader(name, **options)
+        return loader(name, revision=REVISIONS.get(name), **options)
     except (OSError, ValueError) as error:
         raise PolarError(
             f"cannot load the model {name}: {str(error).splitlines()[0]}\n"

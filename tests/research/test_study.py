@@ -13,6 +13,7 @@ from scipy.stats import false_discovery_control
 
 from polar_stream import PolarError, Recipe, Settings, run_study
 from polar_stream.embedding.encoder import Models
+from polar_stream.embedding.loading import load
 from polar_stream.research.study import training
 from polar_stream.research.study.batches import AUTHOR_AT, Vocabulary, balanced, masked
 from polar_stream.research.study.model import AuthorModel
@@ -149,7 +150,7 @@ def test_other_families_of_models_train(tmp_path, attributes, family):
     )
     torch.manual_seed(0)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(tmp_path)
-    transformers.AutoTokenizer.from_pretrained(SMALL).save_pretrained(tmp_path)
+    load(transformers.AutoTokenizer.from_pretrained, SMALL).save_pretrained(tmp_path)
     posts, recipe = posts_of("tea", 0, 4) + posts_of("coffee", 1, 4), Recipe(model=str(tmp_path), learning_rate=0.01)
     first, *_, last = run_study(posts, attributes=[attributes], recipe=recipe).about["epochs"]
     assert last["alignment_loss"] < first["alignment_loss"] - 0.2

@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
+from polar_stream.embedding import hub
 from polar_stream.errors import PolarError
-
-PAPER_MODEL = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    model: str = PAPER_MODEL
+    model: str = hub.PAPER
     epochs: int = 4
     frozen_epochs: int = 1  # in these only the word embeddings learn
     batch_size: int = 128

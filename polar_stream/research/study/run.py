@@ -8,23 +8,19 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-import torch
-
 from polar_stream.axes import catalog
 from polar_stream.axes.words import WordLists
+from polar_stream.embedding.extra import needs_torch
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.labels import by_account, read_labels
 from polar_stream.history.posts import read_posts
 from polar_stream.release import RELEASE
 from polar_stream.research.study import scoring
-from polar_stream.research.study.device import choose_device, has_bfloat16
 from polar_stream.research.study.labels import sides
-from polar_stream.research.study.model import AuthorModel
 from polar_stream.research.study.recipe import Recipe
 from polar_stream.research.study.result import Study
 from polar_stream.research.study.timelines import gather
-from polar_stream.research.study.training import train
 from polar_stream.settings import Settings
 from polar_stream.store.secret import Secret
 from polar_stream.store.store import Store
@@ -44,6 +40,13 @@ def run_study(
 
     Authors' labels come from the `labels` CSV, or else from their posts.
     """
+    with needs_torch("study"):
+        import torch
+
+        from polar_stream.research.study.device import choose_device, has_bfloat16
+        from polar_stream.research.study.model import AuthorModel
+        from polar_stream.research.study.training import train
+
     recipe, settings = recipe or Recipe(), settings or Settings()
     # 1. Whatever can be wrong with the input shows before the training.
     batches, lists, device = read_posts(sources, settings), _word_lists(attributes), choose_device(recipe.device)
