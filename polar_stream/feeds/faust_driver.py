@@ -8,10 +8,14 @@ from typing import Any, NamedTuple
 
 import faust
 from aiokafka import ConsumerRecord, TopicPartition
+from aiokafka.consumer import fetcher as fetching
 from aiokafka.errors import KafkaError, NoOffsetForPartitionError, OffsetOutOfRangeError
 from faust.auth import SASLCredentials, SSLCredentials
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
+
+from polar_stream.feeds.kafka_batches import Batches
+from polar_stream.feeds.post import FETCH_BYTES, FETCH_RECORDS
 
 Partition = tuple[str, int]  # with its topic's name
 Bounds = Mapping[Partition, tuple[int, int]]  # the first offset and the end of each log
@@ -99,14 +103,16 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             expected.clear()
             await super().on_partitions_revoked(revoked)
 
-        async def _fetch_records(self, *args: Any, **kwargs: Any) -> Any:
+        async def _fetch_records(self, consumer: Any, active: Collection[TP], timeout: float, **_: Any) -> Any:
             if not expected:  # until the seek, aiokafka has no position, or the group's stale one
                 await asyncio.sleep(0.05)
                 return {}
             try:
-                fetched = await super()._fetch_records(*args, **kwargs)
+                fetched = await super()._fetch_records(consumer, active, timeout, max_records=1)
             except NoOffsetForPartitionError:  # this fetch waited through a rebalance, and the seek is yet to come
                 return {}
+            if fetched:
+                _top_up(fetched, consumer._fetcher, active)
             bundled = {}
             for tp, records in fetched.items():
                 if records and tp in expected:
@@ -150,10 +156,25 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             pass  # Faust would pause the partition and sleep for a second. A full buffer holds the fetcher up anyway.
 
     expected: dict[Partition, int] = {}  # the offset after the last one fetched
+    fetching.MemoryRecords = Batches  # for the whole process, as aiokafka has no other way in
     transport = driver.Transport(app.conf.broker_consumer, app)
     transport.Consumer = Consumer
     app.transport = transport
     app._create_directories = lambda: None  # for tables, in the working folder, which may be read-only
+
+
+def _top_up(fetched: dict[TP, list[ConsumerRecord]], fetcher: Any, active: Collection[TP]) -> None:
+    """Add messages that have already arrived. aiokafka would count them, and not the bytes that they unpack to."""
+    count, size = 1, sum(len(message.value or b"") for messages in fetched.values() for message in messages)
+    for tp, result in list(fetcher._records.items()):
+        if (active and tp not in active) or not isinstance(result, fetching.FetchResult):
+            continue
+        while count < FETCH_RECORDS and size < FETCH_BYTES and (message := result.getone()):
+            fetched.setdefault(tp, []).append(message)
+            count, size = count + 1, size + len(message.value or b"")
+        if not result.has_more():
+            del fetcher._records[tp]
+            fetcher._notify(fetcher._wait_consume_future)
 
 
 async def survey(app: faust.App) -> Survey | None:

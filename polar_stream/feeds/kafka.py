@@ -17,11 +17,12 @@ from polar_stream.errors import PolarError
 from polar_stream.feeds import faust_driver
 from polar_stream.feeds.faust_driver import Bounds, Partition, Reached
 from polar_stream.feeds.gathering import Gathering
+from polar_stream.feeds.kafka_batches import refusal
 from polar_stream.feeds.kafka_options import consumer_options
 from polar_stream.feeds.kafka_probe import why_unreachable
 from polar_stream.feeds.kafka_start import Log, beginnings, out_of_range
 from polar_stream.feeds.messages import Messages
-from polar_stream.feeds.post import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch, Record
+from polar_stream.feeds.post import BATCH_SECONDS, IDLE_SECONDS, Advance, Batch, Record
 from polar_stream.feeds.topic import Topic, names
 from polar_stream.settings import Settings
 
@@ -95,7 +96,6 @@ class KafkaSource:
             consumer_metadata_max_age_ms=30_000,  # how soon a new topic or partition is noticed
             broker_session_timeout=session,
             broker_heartbeat_interval=session / 5,
-            broker_max_poll_records=FETCH_RECORDS,
             stream_buffer_maxsize=2,  # bundles
             stream_wait_empty=False,  # what is not in the store is read again
         )
@@ -149,6 +149,8 @@ class KafkaSource:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
         raw, seconds = message.value or b"", None if message.timestamp is None else message.timestamp / 1000
         origin = hashlib.blake2b(f"{place} {seconds} ".encode() + raw, digest_size=16).digest()
+        if refused := refusal(message):
+            return [Record(refused, b"", place, origin)]
         return self._messages.records(raw, place, origin)
 
     def _partition(self, partition: Partition) -> str:

@@ -8,6 +8,7 @@ MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page,
 BATCH_RECORDS = 1024
 BATCH_CHARACTERS = 100_000  # about a second's work for a core, so that a stop does not take long
 FETCH_RECORDS = 256  # taken from a server at a time
+FETCH_BYTES = 4_000_000  # or fewer records, once they hold this much
 BATCH_SECONDS = 0.1  # how long a live source waits for a batch to fill
 IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
 
