@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -10,9 +11,10 @@ from threading import Event
 from tqdm import tqdm
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.files import read_file, read_objects
+from polar_stream.feeds.bookmarks import BookmarkStore
+from polar_stream.feeds.files import checked, read_file, read_objects
 from polar_stream.feeds.flow import Stopped
-from polar_stream.feeds.follow import Following
+from polar_stream.feeds.follow import Follower
 from polar_stream.feeds.order import Direction, in_order, windows
 from polar_stream.feeds.post import BATCH_RECORDS, Batch, Post, Record, is_full
 from polar_stream.feeds.reader import Entry, Reader
@@ -49,12 +51,27 @@ class Batches:
             for window in pieces:
                 yield from self._batches(window if self._reading.order == "arrival" else direction.checked(window))
 
-    def of_followed(self, name: str) -> Generator[Batch]:
-        """What the file holds now is sorted as a whole."""
-        following = Following(self._stop, Event())
+    def of_followed(self, name: str, store: BookmarkStore) -> Generator[Batch]:
+        """What the file and its unread rotations hold now is sorted as a whole."""
+        count, caught_up = 0, Event()
+
+        def is_stored(entries: Iterator[Entry]) -> bool:
+            records = (entry.finish() for entry in self._subset.sift(entries))
+            return next((store.has_seen(record.identity) for record in records if record.post), False)
+
+        def counted(window: Iterable[Entry]) -> Iterator[Entry]:
+            nonlocal count
+            for entry in window:
+                count += 1
+                yield entry
+
+        follower = Follower(name, self._reader, store, is_stored)
+        entries = checked(follower.entries(self._stop, caught_up), name, self._reader)
         with suppress(Stopped):
-            for window in windows(read_file(name, self._reader, following=following), *following):
-                yield from self._batches(window)
+            for window in windows(entries, self._stop, caught_up):
+                yield from self._batches(counted(window))
+                # Only now: sorting may have put the window's first entry in its last batch.
+                yield Batch([], acknowledge=partial(follower.commit, count))
 
     def _read(self, source: Input, on_read: Callable[[int], object] = lambda size: None) -> Iterator[Entry]:
         if isinstance(source, str):

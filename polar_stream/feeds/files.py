@@ -12,14 +12,13 @@ from pathlib import Path
 from polar_stream.errors import PolarError
 from polar_stream.feeds import folders, json_values, parquet
 from polar_stream.feeds.allowance import Allowance, OverLimit
-from polar_stream.feeds.follow import Following, Tail
 from polar_stream.feeds.platforms import polar
 from polar_stream.feeds.post import Unreadable
 from polar_stream.feeds.reader import Entry, Reader, within
 from polar_stream.feeds.reading import FIELDS
 from polar_stream.feeds.records import Draft
-from polar_stream.feeds.streams import BLOCK, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
-from polar_stream.feeds.tables import NoHeader, Table
+from polar_stream.feeds.streams import BLOCK, HOLE, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
+from polar_stream.feeds.tables import Header, NoHeader, Table
 
 log = logging.getLogger(__name__)
 
@@ -40,17 +39,9 @@ def check_file(name: str) -> None:
         raise PolarError(f"{name}: no such file")
 
 
-def read_file(
-    name: str, reader: Reader, on_read: Callable[[int], object] = lambda size: None, following: Following | None = None
-) -> Iterator[Entry]:
+def read_file(name: str, reader: Reader, on_read: Callable[[int], object] = lambda size: None) -> Iterator[Entry]:
     """The file's entries, in its order. Fails if none of them can be read."""
-
-    def entries() -> Iterator[Entry]:
-        yield from _File(name, reader).entries(on_read, following)
-        while following:
-            yield from _File(name, reader).entries(on_read, following)
-
-    return _checked(entries(), name, reader)
+    return checked(File(name, reader).entries(on_read), name, reader)
 
 
 def read_objects(objects: Iterable[Mapping[str, object]], reader: Reader) -> Iterator[Entry]:
@@ -62,10 +53,10 @@ def read_objects(objects: Iterable[Mapping[str, object]], reader: Reader) -> Ite
             dict(fields) if isinstance(fields, Mapping) else fields, f"item {number}", os.urandom(16)
         )
     )
-    return _checked(entries, "the given posts", reader)
+    return checked(entries, "the given posts", reader)
 
 
-def _checked(entries: Iterator[Entry], name: str, reader: Reader) -> Iterator[Entry]:
+def checked(entries: Iterator[Entry], name: str, reader: Reader) -> Iterator[Entry]:
     """Tells a source in the wrong format from one with a few bad records."""
     first, fields = "", dict[str, None]()
     for count, entry in enumerate(entries, 1):
@@ -92,16 +83,23 @@ def _wrong_format(name: str, reason: str, fields: Iterable[str]) -> PolarError:
     )
 
 
-class _File:
-    """One pass over a file."""
+class File:
+    """One pass over a file. A rotation has the format of the file that it `was`, and may lack a table's `header`."""
 
-    def __init__(self, name: str, reader: Reader) -> None:
+    def __init__(self, name: str, reader: Reader, was: str = "", header: Header | None = None) -> None:
         self._name = name
         self._reader = reader
+        self._ending = folders.ending(was or name)
+        self.header = header
+        self._rows: Table | None = None
         self._chain = hashlib.blake2b(digest_size=16)
         self._unit, self._reached = "line", 0
 
-    def entries(self, on_read: Callable[[int], object], following: Following | None) -> Iterator[Entry]:
+    @property
+    def is_in_row(self) -> bool:
+        return self._rows is not None and self._rows.is_in_row
+
+    def entries(self, on_read: Callable[[int], object]) -> Iterator[Entry]:
         meter = None
         try:
             with open_raw(self._name) as file:
@@ -110,15 +108,24 @@ class _File:
                     yield from within(allowance, self._parquet(file, allowance))
                     on_read(os.fstat(file.fileno()).st_size)
                 else:
-                    meter = Meter(Tail(file, following).read if following else file.read, on_read)
+                    meter = Meter(file.read, on_read)
                     yield from within(Allowance(lambda: meter.count), self._text(unpacked(meter)))
         except (OSError, EOFError) as error:
-            byte = f", near byte {meter.count:,}" if meter else ""
-            where = f"after {self._unit} {self._reached}{byte}"
-            way_out = _UNPACK if isinstance(error, OverLimit) else ""
-            raise PolarError(
-                f"cannot read {self._name} {where}: {getattr(error, 'strerror', None) or error}{way_out}"
-            ) from error
+            raise self._failure(error, meter) from error
+
+    def text(self, read: Callable[[int], bytes], allowance: Allowance) -> Iterator[Entry]:
+        """The entries of its content, where someone else reads and unpacks that."""
+        meter = Meter(read, lambda size: None)
+        try:
+            yield from within(allowance, self._text(io.BufferedReader(meter, BLOCK)))
+        except EOFError as error:
+            raise self._failure(error, meter) from error
+
+    def _failure(self, error: Exception, meter: Meter | None) -> PolarError:
+        byte = f", near byte {meter.count:,}" if meter else ""
+        where = f"after {self._unit} {self._reached}{byte}"
+        way_out = _UNPACK if isinstance(error, OverLimit) else ""
+        return PolarError(f"cannot read {self._name} {where}: {getattr(error, 'strerror', None) or error}{way_out}")
 
     def _origin(self, raw: bytes) -> bytes:
         """Covers every record up to this one, so a grown copy shares origins and another file does not."""
@@ -132,11 +139,11 @@ class _File:
                 raise PolarError(f"cannot read {self._name}: {reason}")
         if not head:
             return iter(())
-        return self._table(stream) if self._is_table(head) else self._json(head, stream)
+        return self._table(head, stream) if self._is_table(head) else self._json(head, stream)
 
     def _is_table(self, head: bytes) -> bool:
         head = head.removeprefix(json_values.BOM)
-        for ending in (f".{self._reader.format}", folders.ending(self._name)):
+        for ending in (f".{self._reader.format}", self._ending):
             if ending in (*folders.JSON, *folders.TABLES):
                 return ending in folders.TABLES
         return not _LOOKS_LIKE_JSON.search(head)
@@ -146,14 +153,19 @@ class _File:
         for line, raw in json_values.split(head, iter(partial(stream.read1, BLOCK), b"")):
             item, self._reached = item + 1 if line == self._reached else 1, line
             place = f"{self._name}:{line}" if item == 1 else f"{self._name}:{line} item {item}"
-            yield from self._reader.from_json(raw, place, self._origin(raw))
+            yield from self._reader.from_json(raw.lstrip(HOLE) or raw, place, self._origin(raw))
 
-    def _table(self, stream: io.BufferedReader) -> Iterator[Entry]:
+    def _table(self, head: bytes, stream: io.BufferedReader) -> Iterator[Entry]:
         reader = self._reader
+
+        def is_header(names: list[str]) -> bool:
+            return polar.is_index(names) or reader.recognises(dict.fromkeys(names, ""))
+
         try:
-            table = Table(stream, lambda names: polar.is_index(names) or reader.recognises(dict.fromkeys(names, "")))
+            table = Table(stream, is_header, self.header, lines_there=head.count(b"\n"))
         except NoHeader as error:
             raise _wrong_format(self._name, "no line is a header with the columns needed", error.columns) from None
+        self._rows, self.header = table, table.header
         for name in FIELDS:
             if table.columns.count(name) > 1:
                 raise PolarError(f"{self._name} has more than one column named {name}")

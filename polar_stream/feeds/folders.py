@@ -10,14 +10,14 @@ log = logging.getLogger(__name__)
 
 JSON = (".json", ".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".tab")
-_ARCHIVES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
+ARCHIVES = (".gz", ".bz2", ".xz", ".zst", ".zstd")
 _ROTATED = re.compile(r"[.-]\d+$")
 
 
 def ending(name: str) -> str:
     """`.csv` for `Posts.CSV.2.gz`."""
     path = Path(name.lower())
-    return Path(_ROTATED.sub("", path.stem if path.suffix in _ARCHIVES else path.name)).suffix
+    return Path(_ROTATED.sub("", path.stem if path.suffix in ARCHIVES else path.name)).suffix
 
 
 def feed_files(folder: Path) -> list[str]:
@@ -29,7 +29,7 @@ def feed_files(folder: Path) -> list[str]:
     if not feeds:
         hint = "; for a folder of <file_id>.txt, name the CSV of file_id and user_id" if texts else ""
         raise PolarError(
-            f"{folder} holds no file that ends in {', '.join((*JSON, *TABLES, '.parquet', *_ARCHIVES))}{hint}"
+            f"{folder} holds no file that ends in {', '.join((*JSON, *TABLES, '.parquet', *ARCHIVES))}{hint}"
         )
     indexed = texts if any(ending(name) in TABLES for name in feeds) else 0
     if others := len(visible) - len(feeds) - indexed:
@@ -43,4 +43,4 @@ def text_folders(index: Path) -> list[Path]:
 
 
 def _is_feed(path: Path) -> bool:
-    return path.suffix.lower() in _ARCHIVES or ending(path.name) in (*JSON, *TABLES, ".parquet")
+    return path.suffix.lower() in ARCHIVES or ending(path.name) in (*JSON, *TABLES, ".parquet")

@@ -15,11 +15,13 @@ from polar_stream.feeds.files import check_file
 from polar_stream.feeds.folders import feed_files
 from polar_stream.feeds.jetstream_address import Address
 from polar_stream.feeds.post import Batch
+from polar_stream.feeds.rotations import is_rotated_away
 from polar_stream.feeds.streams import STDIN, can_grow, is_pipe
 from polar_stream.feeds.topic import SCHEME, Topic, names
 from polar_stream.settings import Settings
 
 if TYPE_CHECKING:
+    from polar_stream.feeds.bookmarks import BookmarkStore
     from polar_stream.feeds.kafka import SharedPositions
 
 Source = str | os.PathLike[str] | Iterable[Mapping[str, object]]
@@ -34,6 +36,7 @@ class Sources:
         self._clusters: dict[tuple[str, ...], set[Topic]] = {}  # by their brokers
         self._sockets: list[Address] = []
         self._ending: list[Input] = []
+        self._pipes: list[str] = []  # under --follow
         self._followed: list[str] = []
         for source in sources:
             if isinstance(source, str) and source.startswith(SCHEME):
@@ -49,7 +52,7 @@ class Sources:
             from polar_stream.feeds.kafka_options import consumer_options
 
             consumer_options(settings.kafka)
-        if self._clusters or self._sockets or self._followed:
+        if self._clusters or self._sockets or self._pipes or self._followed:
             if not settings.state:
                 raise PolarError("a live source needs a store that lasts: give --state FOLDER")
             if settings.min_posts > 1 or settings.order == "time":
@@ -76,7 +79,8 @@ class Sources:
 
     def endless(self, stop: Event, store: Cursors, group: str) -> list[Generator[Batch]]:
         batches = Batches(self._settings, stop, self._forwarding)
-        streams = [batches.of_pipe(name) if is_pipe(name) else batches.of_followed(name) for name in self._followed]
+        streams = [batches.of_pipe(name) for name in self._pipes]
+        streams += [batches.of_followed(name, cast("BookmarkStore", store)) for name in self._followed]
         for topics in self._clusters.values():
             from polar_stream.feeds.kafka import KafkaSource  # Faust takes half a second to import
 
@@ -93,12 +97,17 @@ class Sources:
         return [*map(names, self._clusters.values()), *map(str, self._sockets)]
 
     def _add_file(self, name: str) -> None:
+        if self._settings.follow and is_rotated_away(Path(name)):
+            self._followed.append(name)
+            return
         check_file(name)
         if name != STDIN and Path(name).is_dir():
             if self._settings.follow:
                 raise PolarError(f"--follow takes files, and {name} is a folder; name the files that grow")
             self._ending.append(name)
-        elif self._settings.follow and (is_pipe(name) or (name != STDIN and can_grow(name))):
+        elif self._settings.follow and is_pipe(name):
+            self._pipes.append(name)
+        elif self._settings.follow and name != STDIN and can_grow(name):
             self._followed.append(name)
         else:
             self._ending.append(name)

@@ -16,6 +16,7 @@ from typing import Any
 
 from polar_stream.feeds.allowance import BYTES, Allowance
 
+HOLE = b"\0"  # fills an emptied file up to where a writer that does not append goes on
 STDIN = "-"
 BLOCK = 1 << 16
 

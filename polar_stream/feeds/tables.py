@@ -9,10 +9,12 @@ from itertools import islice
 from typing import IO, NamedTuple
 
 from polar_stream.feeds.post import MAX_RECORD_BYTES
+from polar_stream.feeds.streams import HOLE
 
 MAX_ROW_LINES = 2000
 _SEPARATORS = ",;\t|"
 _HEADER_LINES = 20  # a title and notes may stand above the header
+_HEADER_CHARACTERS = 100_000
 _TOTALS = ("total", "totals", "total:", "grand total", "sum")
 _NOT_UTF8 = re.compile("[\udc80-\udcff]")
 # What is listed in an error must be a header, not someone's post.
@@ -35,23 +37,46 @@ class Row(NamedTuple):
         return next(cells, "").strip().lower() in _TOTALS and not any(map(str.isalpha, "".join(cells)))
 
 
+class Header(NamedTuple):
+    separator: str
+    columns: tuple[str, ...]
+    line: int
+
+
 class NoHeader(Exception):
     def __init__(self, columns: list[str]) -> None:
         self.columns = columns  # of the line that looks most like a header
 
 
 class Table:
-    """Finds the header and the separator: the first line, cut in some way, that `is_header` accepts."""
+    """Finds the header and the separator: the first line, cut in some way, that `is_header` accepts.
 
-    def __init__(self, stream: IO[bytes], is_header: Callable[[list[str]], bool]) -> None:
+    A table that was emptied may go on under its `earlier` header. Since it still grows, a new one is looked for only
+    in the `lines_there` are, and down to the line of the earlier one.
+    """
+
+    def __init__(
+        self,
+        stream: IO[bytes],
+        is_header: Callable[[list[str]], bool],
+        earlier: Header | None = None,
+        lines_there: int = 0,
+    ) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
         self._text = io.TextIOWrapper(stream, "utf-8-sig", "surrogateescape", newline="")
         self._again: deque[str] = deque()
         self._line = 0
-        self._separator, self.columns = self._header(is_header)
+        self._taken: list[str] = []
+        self.header = self._header_or(earlier, is_header, lines_there) if earlier else self._header(is_header)
+        self._separator, self.columns = self.header.separator, list(self.header.columns)
+
+    @property
+    def is_in_row(self) -> bool:
+        """Whether lines were read whose row has not ended."""
+        return bool(self._taken)
 
     def __iter__(self) -> Iterator[Row]:
-        taken: list[str] = []
+        taken = self._taken
         while True:
             try:
                 for cells in self._reader(self._lines(taken), self._separator):
@@ -74,6 +99,7 @@ class Table:
         line, raw = self._line + 1, "".join(taken).rstrip("\r\n")
         self._line += len(taken)
         taken.clear()
+        cells[:1] = [cell.lstrip(HOLE.decode()) for cell in cells[:1]]
         if not fault and (not any(map(str.strip, cells)) or self._repeats_header(cells)):
             return None
         if not raw.isascii() and _NOT_UTF8.search(raw):
@@ -105,17 +131,26 @@ class Table:
             part = self._text.readline(MAX_RECORD_BYTES + 1)
         return line
 
-    def _header(self, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str]]:
+    def _header(self, is_header: Callable[[list[str]], bool]) -> Header:
         likeliest: list[str] = []
-        for line in islice(iter(lambda: self._text.readline(100_000), ""), _HEADER_LINES):
+        for line in islice(iter(lambda: self._text.readline(_HEADER_CHARACTERS), ""), _HEADER_LINES):
             self._line += 1
-            for separator in _SEPARATORS:
-                names = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            for separator, names in _cuts(line):
                 if is_header(names):
-                    return separator, names
+                    return Header(separator, tuple(names), self._line)
                 if self._is_likelier(names, likeliest):
                     likeliest = names
         raise NoHeader(likeliest)
+
+    def _header_or(self, earlier: Header, is_header: Callable[[list[str]], bool], lines_there: int) -> Header:
+        for line in islice(iter(self._read_line, ""), min(_HEADER_LINES, max(earlier.line, lines_there))):
+            self._again.append(line)
+            for separator, names in _cuts(line[:_HEADER_CHARACTERS]):
+                if is_header(names):
+                    self._line = len(self._again)
+                    self._again.clear()
+                    return Header(separator, tuple(names), self._line)
+        return earlier
 
     def _is_likelier(self, names: list[str], other: list[str]) -> bool:
         short = all(_COLUMN.fullmatch(name) and name.count(" ") < 2 for name in names)
@@ -128,6 +163,11 @@ class Table:
 
 class _TooLong(csv.Error):
     pass
+
+
+def _cuts(line: str) -> Iterator[tuple[str, list[str]]]:
+    for separator in _SEPARATORS:
+        yield separator, _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
 
 
 def _names(cells: list[str]) -> list[str]:

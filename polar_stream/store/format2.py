@@ -12,6 +12,7 @@ _OLD_KEEP_SEEN = 90
 
 def upgrade(connection: Connection, secret: Secret) -> None:
     _keep_keys_with_their_authors(connection)
+    schema.followed.create(connection)
 
 
 def _keep_keys_with_their_authors(connection: Connection) -> None:

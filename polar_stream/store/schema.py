@@ -78,6 +78,7 @@ positions = Table(
     Column("end", BigInteger),  # of the log, when a worker last asked
     Column("updated", Float, nullable=False),
 )
+followed = Table("followed", metadata, _key(), _sealed())  # a bookmark for each followed file
 alerts = Table(
     "alerts",
     metadata,

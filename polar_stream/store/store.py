@@ -17,6 +17,7 @@ from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.detector import Arrivals
 from polar_stream.errors import PolarError
+from polar_stream.feeds.bookmarks import Bookmark
 from polar_stream.settings import Settings
 from polar_stream.store import migrations, schema
 from polar_stream.store.address import Database
@@ -145,6 +146,16 @@ class Store:
             return {**offsets, **chosen}
 
         return self.patiently(change)
+
+    def bookmark(self, path: Path) -> Bookmark | None:
+        return self.patiently(lambda transaction: transaction.followed.get(path), write=False)
+
+    def set_bookmark(self, path: Path, bookmark: Bookmark) -> None:
+        self.patiently(lambda transaction: transaction.followed.set(path, bookmark))
+
+    def has_seen(self, identity: bytes) -> bool:
+        keys = [self.secret.record_key(identity)]
+        return not self.patiently(lambda transaction: transaction.records.are_new(keys), write=False)[0]
 
     def scrub(self, seconds: float = 0) -> bool:
         """Clear the files of what was deleted. Returns whether none of it is left."""

@@ -16,6 +16,7 @@ from polar_stream.store.communities import Communities
 from polar_stream.store.counts import Counts
 from polar_stream.store.dead_letters import DeadLetters
 from polar_stream.store.excerpts import Excerpts
+from polar_stream.store.followed import Followed
 from polar_stream.store.positions import Positions
 from polar_stream.store.records import Records
 from polar_stream.store.secret import Secret
@@ -31,6 +32,7 @@ class Transaction:
         self.counts = Counts(connection)
         self.records = Records(connection, secret)
         self.positions = Positions(connection)
+        self.followed = Followed(connection, secret)
         self.authors = Authors(connection, secret, self.counts)
         self.tombstones = Tombstones(connection, secret)
         self.dead_letters = DeadLetters(connection, secret, self.records, self.tombstones)

@@ -97,3 +97,17 @@ def tweet_v2(**fields):
 
 def reddit(**fields):
     return {"id": "a1", "author": "ada", "created_utc": START, "subreddit": "Town", "score": 5} | fields
+
+
+def append(path, data):
+    with path.open("ab") as file:
+        file.write(data)
+
+
+class Bookmarks(dict):
+    """What a followed file needs of a store."""
+
+    bookmark, set_bookmark = dict.get, dict.__setitem__
+
+    def has_seen(self, identity):
+        return False

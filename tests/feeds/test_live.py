@@ -16,7 +16,7 @@ from polar_stream.feeds.flow import Ahead
 from polar_stream.feeds.sources import Sources
 from polar_stream.settings import Settings
 from tests.feeds.server import V1, V2, Server
-from tests.feeds.support import FAST, bluesky_v1, bluesky_v2, lines, outcomes, plain, posts, saved
+from tests.feeds.support import FAST, Bookmarks, append, bluesky_v1, bluesky_v2, lines, outcomes, plain, posts, saved
 from tests.support import COMMAND, Output, daemon, wait_for
 
 
@@ -30,7 +30,8 @@ def short_waits(monkeypatch):
 def live(source, folder, **settings):
     """Gives a function that waits until so many records have come, and returns all so far."""
     stop, records = Event(), []
-    streams = Sources([source], Settings(state=folder, **settings)).endless(stop, CursorFiles(folder, "test"), "")
+    store = Bookmarks() if settings.get("follow") else CursorFiles(folder, "test")
+    streams = Sources([source], Settings(state=folder, **settings)).endless(stop, store, "")
 
     def has(count):
         records.extend(record for batch in ahead.take(1) or () for record in batch.records)
@@ -40,11 +41,6 @@ def live(source, folder, **settings):
         yield lambda count: wait_for(lambda: has(count), 30)
         stop.set()
         records.extend(record for batch in ahead for record in batch.records)
-
-
-def append(path, data):
-    with path.open("ab") as file:
-        file.write(data)
 
 
 def days(records):

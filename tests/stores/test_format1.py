@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from polar_stream.store import clock
+from tests.feeds.support import append, lines
 from tests.support import cli
-from tests.workers.support import chatter, counts, status
+from tests.workers.support import chatter, counts, status, watching
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +89,19 @@ def test_its_undelivered_messages_arrive_and_its_sources_change_nothing(name, st
     assert not cli("watch", "posts.csv", "posts.jsonl", "--state", state).out
     assert everything(state) == before
     assert not {"gone", "gone_untimed"} & counts(state).keys()
+
+
+@pytest.mark.parametrize("name", ["fast", "postgres"])
+@pytest.mark.parametrize("rotated", [False, True])
+def test_a_file_that_it_was_following_is_counted_once(name, state, rotated):
+    before, path = counts(state), Path("posts.jsonl")
+    append(path, lines(chatter("newcomer", 2)))
+    if rotated:
+        path.rename("posts.jsonl.1")
+    append(path, lines(chatter("newcomer", 1, first=2)))
+    with watching(state, path, settings={"follow": True}) as worker:
+        worker.until(lambda: counts(state).get("newcomer") == 3)
+    assert counts(state) == before | {"newcomer": 3}
 
 
 def test_it_goes_on_and_its_axis_file_serves_a_new_store(name, state):
