@@ -8,6 +8,7 @@ from polar_stream.post import Record
 BATCH_RECORDS = 1024
 BATCH_CHARACTERS = 100_000  # about a second's work for a core, so that a stop does not take long
 FETCH_RECORDS = 256  # taken from a server at a time
+FETCH_BYTES = 4_000_000  # or fewer records, once they hold this much
 BATCH_SECONDS = 0.1  # how long a live source waits for a batch to fill
 IDLE_SECONDS = 3.0  # how often one that has nothing to read says so, with an empty batch
 

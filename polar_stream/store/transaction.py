@@ -17,6 +17,7 @@ from polar_stream.store.tables.communities import Communities
 from polar_stream.store.tables.counts import Counts
 from polar_stream.store.tables.dead_letters import DeadLetters
 from polar_stream.store.tables.excerpts import Excerpts
+from polar_stream.store.tables.followed import Followed
 from polar_stream.store.tables.positions import Positions
 from polar_stream.store.tables.records import Records
 from polar_stream.store.tables.sinks import Sinks
@@ -31,6 +32,7 @@ class Transaction:
         self.counts = Counts(connection)
         self.records = Records(connection, secret)
         self.positions = Positions(connection)
+        self.followed = Followed(connection, secret)
         self.authors = Authors(connection, secret, self.counts)
         self.tombstones = Tombstones(connection, secret)
         self.dead_letters = DeadLetters(connection, secret, self.records, self.tombstones)

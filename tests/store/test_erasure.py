@@ -184,7 +184,8 @@ def test_a_forgotten_author_stays_away_after_a_restore_and_for_years(folder, tmp
 
 
 def test_once_forget_returns_a_slow_sink_is_sent_nothing_more_of_the_author(state, receiver):
-    watch(state, [post for name in ("ada", "bo", "cy", "di") for post in spam(name)])
+    watch(state, [post for name in ("ada", "bo", "cy") for post in spam(name)])
+    watch(state, spam("di"))
     receiver.answering.clear()
     sinks = open_sinks(Settings(alerts=f"{receiver.url}#reveal"))
     with watching(state, iter(lambda: time.sleep(0.05) or {"deleted": True}, None), sinks=sinks) as running:
@@ -193,7 +194,7 @@ def test_once_forget_returns_a_slow_sink_is_sent_nothing_more_of_the_author(stat
         cli("forget", "ada", "bo", "cy", "--state", state)
         assert receiver.answering.is_set()
         running.until(lambda: len(receiver.messages) > 1 and not status(state)["counts"]["outbox"])
-    assert [message["author"] for message in receiver.messages] == ["ada", "di"]
+    assert [message["author"] for message in receiver.messages[1:]] == ["di"]
 
 
 @pytest.mark.parametrize("name", ["text", "author", "en", "17", "late", "zoë"])

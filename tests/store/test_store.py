@@ -25,8 +25,6 @@ from polar_stream.store.store import Store
 from polar_stream.store.tables.packing import pack, unpack, unpack_vector
 from tests.support import FLAGS, LIGHT, address, chatter, counts, get, spam, status, watch, watching
 
-SAMPLES = Path(__file__).parents[1] / "stores"
-
 
 def test_postgresql_and_sqlite_give_the_same_scores_and_alerts(folder, database):
     posts = [{**post, "community": "town"} for post in spam("bot") + chatter("ada", 300) + chatter("\0\ud800é'", 5)]

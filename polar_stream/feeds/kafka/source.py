@@ -14,9 +14,10 @@ from typing import Any, Protocol
 import faust
 
 from polar_stream.errors import PolarError
-from polar_stream.feeds.batch import BATCH_SECONDS, FETCH_RECORDS, IDLE_SECONDS, Advance, Batch
+from polar_stream.feeds.batch import BATCH_SECONDS, IDLE_SECONDS, Advance, Batch
 from polar_stream.feeds.kafka import faust_driver
 from polar_stream.feeds.kafka.batch_queue import BatchQueue
+from polar_stream.feeds.kafka.batches import refusal
 from polar_stream.feeds.kafka.faust_driver import Bounds, Partition, Reached
 from polar_stream.feeds.kafka.options import consumer_options
 from polar_stream.feeds.kafka.probe import why_unreachable
@@ -96,7 +97,6 @@ class KafkaSource:
             consumer_metadata_max_age_ms=30_000,  # how soon a new topic or partition is noticed
             broker_session_timeout=session,
             broker_heartbeat_interval=session / 5,
-            broker_max_poll_records=FETCH_RECORDS,
             stream_buffer_maxsize=2,  # bundles
             stream_wait_empty=False,  # what is not in the store is read again
         )
@@ -150,6 +150,8 @@ class KafkaSource:
         place = f"{message.topic} partition {message.partition} offset {message.offset}"
         raw, seconds = message.value or b"", None if message.timestamp is None else message.timestamp / 1000
         origin = hashlib.blake2b(f"{place} {seconds} ".encode() + raw, digest_size=16).digest()
+        if refused := refusal(message):
+            return [Record(refused, b"", place, origin)]
         return self._messages.records(raw, place, origin)
 
     def _partition(self, partition: Partition) -> str:
