@@ -8,7 +8,7 @@ from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.errors import PolarError
-from polar_stream.feeds.language import check_languages
+from polar_stream.feeds.language_codes import check_languages
 from polar_stream.settings import Settings
 from polar_stream.stats.fdr import ALPHA
 from polar_stream.store.expiry import set_retention

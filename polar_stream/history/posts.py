@@ -8,7 +8,8 @@ from threading import Event
 
 from tqdm import tqdm
 
-from polar_stream.feeds.language import check_languages, screen
+from polar_stream.feeds.language import screen
+from polar_stream.feeds.language_codes import check_languages
 from polar_stream.feeds.post import Post, Record, Skipped
 from polar_stream.feeds.sources import Source, Sources
 from polar_stream.outputs.summary import Summary
