@@ -147,5 +147,5 @@ def _difference(vectors: np.ndarray, truth: np.ndarray, covariance: np.ndarray) 
 
 
 def _regression(vectors: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    strength = min(10.0, 1000 / len(vectors))  # the penalty keeps its weight against the mean loss
-    return LogisticRegression(C=max(strength, 0.1), class_weight="balanced", max_iter=1000).fit(vectors, truth).coef_[0]
+    penalty = min(max(len(vectors) / 1000, 0.1), 10.0)  # it keeps its weight against the mean loss
+    return LogisticRegression(alpha=penalty, class_weight="balanced", max_iter=1000).fit(vectors, truth).coef_[0]
