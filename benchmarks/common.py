@@ -1,5 +1,6 @@
 """What the benchmarks share: their arguments, intervals and tables."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -34,10 +35,15 @@ def auroc(truth: np.ndarray, scores: np.ndarray) -> str:
 
 
 def share(events: Sequence[bool] | np.ndarray) -> str:
-    """With Wilson's 95% interval."""
+    """With Wilson's 95% interval. A rare event gets the decimals that keep the interval's upper end from being zero.
+
+    >>> share([True] + [False] * 310), share([True] + [False] * 199_999)
+    ('0.3% (0.1-1.8)', '0.0005% (0.0001-0.0028)')
+    """
     count = int(np.sum(events))
     low, high = stats.binomtest(count, len(events)).proportion_ci(method="wilson")
-    return f"{count / len(events):.1%} ({100 * low:.1f}-{100 * high:.1f})"
+    digits = max(1, 1 - math.floor(math.log10(100 * high)))
+    return f"{count / len(events):.{digits}%} ({100 * low:.{digits}f}-{100 * high:.{digits}f})"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

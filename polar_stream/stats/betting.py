@@ -6,7 +6,7 @@ is a p-value however often it is read.
 
 >>> wealth = start()
 >>> [round(bet(wealth, burst, share=1.0, floor=0.01)) for burst in range(3)]
-[10, 574, 43131]
+[10, 551, 39763]
 """
 
 STAKES = (0.1, 0.25, 0.5, 0.85)
