@@ -1,10 +1,10 @@
-FROM python:3.14-slim-trixie
+# Faust has no wheel for Linux on arm64, so the install runs where there is a compiler. The image keeps none.
+FROM python:3.14-trixie AS build
+RUN --mount=type=bind,target=/source sh /source/deploy/install.sh /opt/polar-stream
 
-# PyPI's build of torch brings several gigabytes of CUDA.
-ARG TORCH_INDEX=https://download.pytorch.org/whl/cpu
-RUN --mount=type=bind,target=/source sh /source/deploy/install.sh /opt/polar-stream \
-    && useradd --uid 10001 --create-home --home-dir /data polar \
-    && chown polar /opt/polar-stream/models
+FROM python:3.14-slim-trixie
+COPY --from=build /opt/polar-stream /opt/polar-stream
+RUN useradd --uid 10001 --create-home --home-dir /data polar && chown polar /opt/polar-stream/models
 
 ENV PATH=/opt/polar-stream/bin:$PATH
 ENV POLAR_STREAM_CACHE=/opt/polar-stream/models

@@ -31,7 +31,7 @@ x-worker: &worker
 services:
   kafka:
     <<: *service
-    image: &kafka apache/kafka:3.9.1
+    image: &kafka apache/kafka:4.4.0
     ports: ["127.0.0.1:9092:9092"]
     environment:
       KAFKA_NODE_ID: 1
@@ -66,11 +66,11 @@ services:
 
   postgres:
     <<: *service
-    image: postgres:15
+    image: postgres:18
     environment:
       POSTGRES_USER: polar
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?run deploy/make-env.sh}
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql"]
     healthcheck:
       # Over TCP, because the server that sets up a new database listens on its socket alone.
       test: [CMD, pg_isready, --host, 127.0.0.1, --username, polar]
@@ -92,20 +92,20 @@ services:
 
   prometheus:
     <<: *service
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
     ports: ["127.0.0.1:9090:9090"]
     volumes: ["./prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
 
   alertmanager:
     <<: *service
-    image: prom/alertmanager:v0.28.1
+    image: prom/alertmanager:v0.35.0
     command: [--config.file=/etc/alertmanager/alertmanager.yml, --storage.path=/alertmanager, --cluster.listen-address=]
     ports: ["127.0.0.1:9093:9093"]
     volumes: ["./alertmanager:/etc/alertmanager:ro", "alertmanager:/alertmanager"]
 
   grafana:
     <<: *service
-    image: grafana/grafana:11.6.3
+    image: grafana/grafana:13.3.0
     ports: ["127.0.0.1:3000:3000"]
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?run deploy/make-env.sh}

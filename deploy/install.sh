@@ -1,16 +1,13 @@
 #!/bin/sh
 # Install this checkout and its default models into a new folder. The Dockerfile runs it; so can any host.
 set -eu
-prefix=${1:?usage: TORCH_INDEX=URL install.sh FOLDER}
-index=${TORCH_INDEX:?set it to an index that has torch without CUDA}
+prefix=${1:?usage: [PYTHON=python3.14] install.sh FOLDER}
 export PIP_NO_CACHE_DIR=1
 
-python3 -m venv "$prefix"
-# Without its dependencies, which that index need not have.
-"$prefix/bin/pip" install --no-deps --index-url "$index" torch==2.13.0
+"${PYTHON:-python3.14}" -m venv "$prefix"
 "$prefix/bin/pip" install "$(cd "$(dirname "$0")/.." && pwd)"
 
-# The exports are kept, and the downloads are not.
+# The built models are kept, and the downloads are not.
 HF_HOME=$(mktemp -d)
 export HF_HOME
 trap 'rm -rf "$HF_HOME"' EXIT
@@ -18,5 +15,5 @@ POLAR_STREAM_CACHE="$prefix/models" "$prefix/bin/python" -P -c '
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
 
-Encoder(Models(), Settings().cache).review(["The review model is exported on its first use."])'
+Encoder(Models(), Settings().cache).review(["The review model is built on its first use."])'
 chmod -R a+rX "$prefix/models"

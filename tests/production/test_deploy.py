@@ -63,6 +63,8 @@ def test_compose_keeps_to_loopback_and_has_no_password_of_its_own(tmp_path):
     assert {port["host_ip"] for service in services.values() for port in service.get("ports", [])} == {"127.0.0.1"}
     mounts = [volume for service in services.values() for volume in service.get("volumes", [])]
     assert all(mount["read_only"] and (ROOT / mount["source"]).is_dir() for mount in mounts if mount["type"] == "bind")
+    # From release 18, the image keeps its data in a folder for each release, and refuses a volume at `data`.
+    assert [volume["target"] for volume in services["postgres"]["volumes"]] == ["/var/lib/postgresql"]
     targets = load("prometheus/prometheus.yml")["scrape_configs"][0]["static_configs"][0]["targets"]
     assert targets == [f"{name}:9464" for name in services if name.startswith("worker")]
 

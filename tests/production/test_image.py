@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -30,13 +31,13 @@ def test_the_image_installs_starts_and_stops(folder, tmp_path, database, topic, 
     for name in (line[1:] for line in (stack.ROOT / ".dockerignore").read_text().splitlines() if line.startswith("!")):
         (source / name).parent.mkdir(parents=True, exist_ok=True)
         (shutil.copytree if (stack.ROOT / name).is_dir() else shutil.copy)(stack.ROOT / name, source / name)
-    install = stack.instructions("RUN")[0].split("&&")[0].split()[1:]
+    install = stack.instructions("RUN")[0].split()[1:]
     install = [word.replace("/source", str(source)).replace(PREFIX, str(prefix)) for word in install]
-    arguments = dict(argument.split("=") for argument in stack.instructions("ARG"))
-    stack.run(*install, env=arguments | {name: value for name, value in os.environ.items() if name != "PYTHONPATH"})
+    outside = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    stack.run(*install, env=outside | {"PYTHON": sys.executable})
     shutil.rmtree(source)
     packages = stack.run(prefix / "bin" / "pip", "freeze")
-    assert "torch" in packages and "nvidia" not in packages and "cuda" not in packages
+    assert not any(name in packages for name in ("torch", "transformers", "nvidia"))
 
     # With no home, no model hub and no right to write to what was installed.
     settings = dict(
