@@ -12,7 +12,8 @@ from polar_stream.feeds.sources import Source, Sources
 from polar_stream.pipeline.summary import Summary
 from polar_stream.post import Post, Record, Skipped
 from polar_stream.settings import Settings
-from polar_stream.text.language import check_languages, screen
+from polar_stream.text.language import screen
+from polar_stream.text.language_codes import check_languages
 
 log = logging.getLogger(__name__)
 

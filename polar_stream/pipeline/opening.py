@@ -13,7 +13,7 @@ from polar_stream.stats.fdr import ALPHA
 from polar_stream.store.privacy.expiry import set_retention
 from polar_stream.store.setup import StoreSetup
 from polar_stream.store.store import Store
-from polar_stream.text.language import check_languages
+from polar_stream.text.language_codes import check_languages
 
 _WAY_OUT = "Leave the setting out to keep the store's, or give a new --state folder."
 

@@ -84,7 +84,7 @@ def test_a_surge_among_typical_authors_lifts_the_floor():
         bench.write([0] * 20, f"a{number}")
     for number in range(1000):
         bench.write([number % 10 == 0], f"a{number}")
-    floor, boldness = bench.active.standing.hit_rate.terms(0.1)
+    floor, boldness = bench.active.state.hit_rate.terms(0.1)
     assert floor > 0.2
     assert boldness < 0.2
 

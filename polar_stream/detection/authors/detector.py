@@ -34,7 +34,7 @@ class ActiveAxis:
     id: int
     version: int
     axis: Axis
-    standing: AxisState
+    state: AxisState
 
     def is_hit(self, score: float) -> bool:
         return score > self.axis.threshold
@@ -94,22 +94,22 @@ class Detector:
             track.test = Test(active.version, active.axis.alerts, self.arrivals.next(active.axis.alerts))
 
     def _take(self, author: Author, active: ActiveAxis, track: Track, burst: Burst) -> None:
-        axis, standing = active.axis, active.standing
-        floor, boldness = standing.hit_rate.terms(axis.floor)  # from the past alone
-        standing.hit_rate.note(track.history, burst.share, axis.floor, axis.usual)
+        axis, state = active.axis, active.state
+        floor, boldness = state.hit_rate.terms(axis.floor)  # from the past alone
+        state.hit_rate.note(track.history, burst.share, axis.floor, axis.usual)
         track.history.add(burst)
         if track.firing:
             if track.history.bursts >= track.fired_at + CALM_BURSTS and track.history.is_calm(axis.floor):
                 self.on_episode(author, active, False)
                 track.end_episode()
         elif track.test and track.test.bet(burst.share, floor, boldness) and track.test.p <= fdr.MAX_P:
-            standing.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
-            for token in fdr.step_up(standing.waiting, standing.rejected, self.alpha):
+            state.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
+            for token in fdr.step_up(state.waiting, state.rejected, self.alpha):
                 self._fire(self.author(token), active)
 
     def _fire(self, author: Author, active: ActiveAxis) -> None:
-        del active.standing.waiting[author.token]
-        active.standing.rejected += 1
+        del active.state.waiting[author.token]
+        active.state.rejected += 1
         track = author.tracks[active.id]
         track.firing, track.fired_at = True, track.history.bursts
         track.episodes += 1

@@ -24,13 +24,13 @@ class Distribution:
     """Give `add` every page of the store first. An author counts once they have a score on the axis."""
 
     def __init__(self, active: ActiveAxis) -> None:
-        self._watched = active
+        self._active = active
         self._pages = [np.empty(0)]
         self._firing: list[float] = []
 
     def add(self, page: Sequence[Author], vectors: np.ndarray) -> None:
         """`vectors` are those of the page, (authors, width)."""
-        active = self._watched
+        active = self._active
         scores, is_projection = np.array(cumulatives(page, vectors, active)), active.axis.direction is not None
         self._pages.append(scores[[a.posts > 0 if is_projection else active.id in a.tracks for a in page]])
         if active.axis.alerts:

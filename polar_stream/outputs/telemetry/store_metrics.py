@@ -42,19 +42,17 @@ def _signals(transaction: Transaction, alpha: float) -> Iterator[Metric]:
         return _labelled(name, text, "axis", {active.axis.name: value(active) for active in among})
 
     def threshold(active: ActiveAxis) -> float:
-        return min(fdr.MAX_P, alpha * (active.standing.rejected + 1) / fdr.weighted(1, tests + 1))
+        return min(fdr.MAX_P, alpha * (active.state.rejected + 1) / fdr.weighted(1, tests + 1))
 
     yield _single("authors", "Authors in the store.", transaction.authors.count())
     yield _single("tests_total", "Tests begun on axes that alert.", tests)
-    yield by_axis("rejections_total", "Tests rejected.", alerting, lambda w: w.standing.rejected)
-    yield by_axis("waiting_tests", "Tests that are near rejection.", alerting, lambda w: len(w.standing.waiting))
+    yield by_axis("rejections_total", "Tests rejected.", alerting, lambda w: w.state.rejected)
+    yield by_axis("waiting_tests", "Tests that are near rejection.", alerting, lambda w: len(w.state.waiting))
     yield by_axis("bh_threshold", "The p at which a test begun now would be rejected.", alerting, threshold)
     yield by_axis("open_alerts", "Alerts that are firing.", axes, lambda w: open_alerts.get(w.axis.name, 0))
-    yield by_axis(
-        "platform_hit_ratio", "Recent hit share of typical authors.", axes, lambda w: w.standing.hit_rate.recent
-    )
-    yield by_axis("platform_lift_ratio", "That share over its usual level.", axes, lambda w: w.standing.hit_rate.lift)
-    yield by_axis("floor_ratio", "The floor in force.", axes, lambda w: w.standing.hit_rate.terms(w.axis.floor)[0])
+    yield by_axis("platform_hit_ratio", "Recent hit share of typical authors.", axes, lambda w: w.state.hit_rate.recent)
+    yield by_axis("platform_lift_ratio", "That share over its usual level.", axes, lambda w: w.state.hit_rate.lift)
+    yield by_axis("floor_ratio", "The floor in force.", axes, lambda w: w.state.hit_rate.terms(w.axis.floor)[0])
 
 
 def _pipeline(transaction: Transaction, sinks: Collection[str]) -> Iterator[Metric]:

@@ -9,7 +9,7 @@ from polar_stream.store.migrations import format2
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.tables import schema
 
-# The step at index i turns format i + 1 into format i + 2. Each format keeps a sample store in tests/stores/.
+# The step at index i turns format i + 1 into format i + 2. Each format keeps a sample store in tests/store/.
 STEPS: list[Callable[[Connection, Secret], None]] = [format2.upgrade]
 
 

@@ -48,5 +48,5 @@ def remove_authors(transaction: Transaction, tokens: Collection[str]) -> int:
     transaction.excerpts.remove(tokens)
     for active in transaction.axes.active:
         for token in tokens:
-            active.standing.waiting.pop(token, None)
+            active.state.waiting.pop(token, None)
     return transaction.alerts.remove(tokens)

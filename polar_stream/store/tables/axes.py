@@ -62,7 +62,7 @@ class Axes:
     def replace(self, active: ActiveAxis, axis: Axis) -> None:
         """Change an axis's settings, which restarts its tests and no other's."""
         active.axis, active.version = axis, active.version + 1
-        active.standing = AxisState.new(axis, active.standing.rejected)
+        active.state = AxisState.new(axis, active.state.rejected)
         values = {"version": active.version, "definition": codec.encode(axis)}
         self._connection.execute(axes.update().where(axes.c.id == active.id).values(values))
 
@@ -77,7 +77,7 @@ class Axes:
         )
 
     def flush(self) -> None:
-        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.standing)} for w in vars(self).get("active", ())]
+        rows = [{"axis": w.id, "standing": msgspec.json.encode(w.state)} for w in vars(self).get("active", ())]
         upsert(self._connection, standings, rows)
         if "arrivals" in vars(self):
             self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))
