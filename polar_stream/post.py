@@ -8,6 +8,8 @@ MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page,
 
 @dataclass(frozen=True, slots=True)
 class Post:
+    """`mentions`, `reply_to`, `repost_of`, `links` and `quoted` can name other people, so none is stored as it is."""
+
     author: str
     text: str
     words: str  # the text without quotations, links, handles and markup
@@ -18,6 +20,13 @@ class Post:
     votes: float | None = None
     label: str | None = None  # for `axis fit`
     stated_time: float | None = None  # what the record says, where that cannot be true and `time` is None
+    links: tuple[str, ...] = ()  # each once: those that the record lists, then those in the text
+    hashtags: tuple[str, ...] = ()  # in lower case, without the `#`
+    mentions: tuple[str, ...] = ()  # authors: ids where the platform gives them, else names without the `@`
+    reply_to: str | None = None  # an author
+    repost_of: str | None = None  # any id of the original
+    repost: bool = False  # if so, all of the text and its links and mentions are someone else's
+    quoted: str = ""  # the text's quotations as they are written, then the post that the platform says it quotes
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +66,7 @@ class Record:
     raw: bytes  # of a dead letter, or for `publish` the value to send; else empty
     place: str  # for people: a file and line, or a topic, partition and offset
     origin: bytes  # the same whenever this very record is read again
+    known_by_origin: bool = False  # whether that is its identity even though its post has an id or a time
 
     @property
     def post(self) -> Post | None:
@@ -76,11 +86,16 @@ class Record:
 
     @property
     def characters(self) -> int:
-        return len(self.raw) + (len(post.text) if (post := self.post) else 0)
+        if (post := self.post) is None:
+            return len(self.raw)
+        listed = post.links + post.hashtags + post.mentions
+        return len(self.raw) + len(post.text) + len(post.quoted) + (sum(map(len, listed)) if listed else 0)
 
     @property
     def identity(self) -> bytes:
         """Two records with one identity are one post, delivered twice."""
+        if self.known_by_origin:
+            return self.origin
         post, deletion = self.post, self.deletion
         if deletion and (deletion.id or deletion.time):
             return deletion.identity

@@ -3,6 +3,9 @@
 import html
 import re
 from functools import cache
+from typing import NamedTuple
+
+GAP = "\0"  # stands for a quotation inside a sentence; no cleaned text has this character
 
 _REPOST = re.compile(r"\W{0,3}RT @\w")
 # Each pattern stands under a piece of text that all its matches hold. Every repetition is bounded or cannot
@@ -24,11 +27,26 @@ _MARKUP = {
     "": r"[*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]",
 }
 _QUOTATION = re.compile(
-    r'"[^"]{1,1000}"|“[^“”]{1,1000}”|«[^«»]{1,1000}»'
-    r"|['‘](?<!\w.)(?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,1000}+(?<=\S)['’](?!\w)"  # single marks are apostrophes too
+    r"""(["“«'‘](?:"""  # the opening marks stand first, which lets `re` skip ahead to one
+    r'(?<=")[^"]{1,1000}"|(?<=“)[^“”]{1,1000}”|(?<=«)[^«»]{1,1000}»'
+    # Single marks are apostrophes too.
+    r"|(?<=['‘])(?<!\w.)(?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,1000}+(?<=\S)['’](?!\w)))"
 )
 _LETTERS = re.compile(r"[^\W\d_]+")
 _SHORTEST_QUOTATION = 3  # words; shorter ones are scare quotes or names, and the author's own choice
+
+
+class Parts(NamedTuple):
+    """A text, by whose words they are."""
+
+    own: str  # with a `GAP` for each of `inline`
+    blocks: list[str]  # quoted lines and paragraphs, as they are written
+    inline: list[str]  # with their quotation marks
+
+    @property
+    def words(self) -> str:
+        # The empty marks stay: that someone was quoted is part of what the author says.
+        return self.own.replace(GAP, '""') if self.inline else self.own
 
 
 def is_repost(text: str) -> bool:
@@ -38,9 +56,29 @@ def is_repost(text: str) -> bool:
 
 def own_words(text: str) -> str:
     """The text without quotations, links, handles and markup; empty if no word is left."""
-    text = _without(_MARKUP, _without(_QUOTED, html.unescape(text)))
-    text = _QUOTATION.sub(_without_quotation, text)
-    return " ".join(text.split()) if _LETTERS.search(text) else ""
+    return split_text(text).words
+
+
+def split_text(text: str) -> Parts:
+    blocks: list[str] = []
+    inline: list[str] = []
+    text = html.unescape(text)
+    if quoting := _possible(_QUOTED, text):
+        pieces = quoting.split(text)
+        text, blocks = " ".join(pieces[::2]), pieces[1::2]
+    text = without_markup(text)
+    if len(pieces := _QUOTATION.split(text)) > 1:
+        for index in range(1, len(pieces), 2):
+            if len(pieces[index].split()) >= _SHORTEST_QUOTATION:
+                inline.append(pieces[index])
+                pieces[index] = f" {GAP} "
+        text = "".join(pieces)
+    return Parts(" ".join(text.split()) if _LETTERS.search(text) else "", blocks, inline)
+
+
+def without_markup(text: str) -> str:
+    markup = _possible(_MARKUP, text)
+    return markup.sub(" ", text) if markup else text
 
 
 def wording(text: str) -> str:
@@ -48,17 +86,15 @@ def wording(text: str) -> str:
     return " ".join(_LETTERS.findall(text.casefold()))
 
 
-def _without(patterns: dict[str, str], text: str) -> str:
+def _possible(patterns: dict[str, str], text: str) -> re.Pattern[str] | None:
     """Trying only the patterns that can match is several times faster, and gives the same text."""
-    possible = tuple([pattern for piece, pattern in patterns.items() if piece in text])
-    return _any_of(possible).sub(" ", text) if possible else text
+    possible: tuple[str, ...] = ()
+    for piece in patterns:
+        if piece in text:
+            possible += (patterns[piece],)
+    return _any_of(possible) if possible else None
 
 
 @cache
 def _any_of(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(patterns), re.MULTILINE)
-
-
-def _without_quotation(match: re.Match[str]) -> str:
-    # The empty marks stay: that someone was quoted is part of what the author says.
-    return ' "" ' if len(match[0].split()) >= _SHORTEST_QUOTATION else match[0]
+    return re.compile(f"({'|'.join(patterns)})", re.MULTILINE)

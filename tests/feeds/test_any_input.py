@@ -61,7 +61,14 @@ FACET = {"index": {"byteStart": 0, "byteEnd": 4}, "features": [{"$type": "app.bs
 SHAPES = [
     plain(0, id=1, url="u", community="c", votes=1, label="l", deleted=False, repost=False),
     bluesky_v1(0, text="é.c is late", facets=[FACET]),
+    plain(0, links=["u"], hashtags=["t"], mentions=[{"id": 1}], reply_to="a", repost_of=None, quoted_text="q"),
     bluesky_v2(0),
+    bluesky_v1(0, collection="app.bsky.feed.repost", subject={"uri": "u"}),
+    bluesky_v1(0, reply={"parent": {"uri": "at://d/p"}}, embed={"record": {"uri": "u"}}, tags=["t"]),
+    status(reblog={"id": "1", "content": "Bus", "mentions": [{"id": "2"}]}, quote={"content": "Tram"}),
+    tweet_v1(
+        retweeted_status={"id": 1, "entities": {"urls": [{"url": "u"}]}}, entities={"media": []}, quoted_status={}
+    ),
     status(),
     {"event": "update", "payload": status()},
     {"event": "delete", "payload": "1"},
@@ -69,7 +76,7 @@ SHAPES = [
     {"delete": {"status": {"id_str": "1", "user_id_str": "7"}}},
     {"data": [tweet_v2(referenced_tweets=[{"type": "quoted"}], edit_history_tweet_ids=["1"])]},
     reddit(body="Bus", link_id="t3_a", permalink="p"),
-    reddit(title="Bus", selftext="late"),
+    reddit(title="Bus", selftext="late", url="u", permalink="p", crosspost_parent_list=[{"title": "Tram"}]),
     {"user_id": 1, "label": "bot", "tweets": ["Bus", {"text": "Tram"}]},
 ]
 READINGS = [ReadSettings(format=name) for name in ("auto", "plain", "bluesky", "mastodon", "twitter", "reddit")]

@@ -11,8 +11,7 @@ from polar_stream.detection.authors.hit_rate import HitRate
 from polar_stream.detection.authors.track import CALM_BURSTS, KEPT_EVIDENCE, Burst, Evidence, History, Test, Track
 from polar_stream.post import Post
 from polar_stream.stats import fdr
-
-EXCERPT = 600  # characters, about what the models read
+from polar_stream.text.excerpt import excerpt
 
 
 class AxisState(msgspec.Struct):
@@ -81,7 +80,7 @@ class Detector:
                 continue
             self._begin_if_due(active, track)
             if hit and axis.alerts and not track.firing:
-                latest = Evidence(score, number, time, post.id, post.url, post.text[:EXCERPT])
+                latest = Evidence(score, number, time, post.id, post.url, excerpt(post))
                 track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
             for burst in track.close_bursts(hit, number, time):
                 self._take(author, active, track, burst)

@@ -19,7 +19,7 @@ from polar_stream.feeds.records.plain import Draft
 from polar_stream.feeds.records.platforms import polar
 from polar_stream.feeds.records.reader import Entry, Reader, within
 from polar_stream.post import Unreadable
-from polar_stream.settings.reading import FIELDS
+from polar_stream.settings.reading import BASIC_FIELDS
 
 log = logging.getLogger(__name__)
 
@@ -167,7 +167,7 @@ class File:
         except NoHeader as error:
             raise _wrong_format(self._name, "no line is a header with the columns needed", error.columns) from None
         self._rows, self.header = table, table.header
-        for name in FIELDS:
+        for name in BASIC_FIELDS:
             if table.columns.count(name) > 1:
                 raise PolarError(f"{self._name} has more than one column named {name}")
         from_index = None

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import msgspec
+
 from polar_stream.post import MAX_PAGE_BYTES, MAX_RECORD_BYTES
 
 MAX_DEPTH = 100
@@ -27,7 +29,7 @@ def decode(raw: bytes) -> Any:
     if len(raw) > MAX_RECORD_BYTES and containers + raw.count(b",") > MAX_VALUES:
         raise ValueError(f"the record is over the limit of {MAX_VALUES:,} values")
     try:
-        value = _DECODER.decode(raw.removeprefix(BOM).decode())
+        value = _parse(raw)
     except UnicodeDecodeError as error:
         raise ValueError(f"byte {error.start + 1} is not UTF-8; save the file as UTF-8") from None
     except json.JSONDecodeError as error:
@@ -39,6 +41,14 @@ def decode(raw: bytes) -> Any:
     if containers > MAX_DEPTH and _is_too_deep(value):
         raise ValueError(_TOO_DEEP)
     return value
+
+
+def _parse(raw: bytes) -> Any:
+    """msgspec is several times faster. Python's parser takes what it refuses, such as NaN or a lone surrogate."""
+    try:
+        return msgspec.json.decode(raw)
+    except msgspec.DecodeError, UnicodeDecodeError:
+        return _DECODER.decode(raw.removeprefix(BOM).decode())
 
 
 def split(head: bytes, blocks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:

@@ -10,11 +10,12 @@ Fields = Mapping[str, Any]
 
 def dig(value: Any, path: str) -> Any:
     """The value at the path, or None. A number picks from a list, and a table's column may have dots in its name."""
-    if isinstance(value, dict) and path in value:
-        return value[path]
+    if isinstance(value, dict) and (path in value or "." not in path):
+        return value.get(path)
     for step in path.split("."):
         if isinstance(value, dict):
-            value = value.get(step)
+            if (value := value.get(step)) is None:
+                return None
         elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
             value = value[int(step)]
         else:

@@ -1,32 +1,28 @@
 """The plain record: `author` and `text`, and what else is known of a post. Every other format is turned into it."""
 
 import re
-from collections.abc import Mapping
-from datetime import date
-from decimal import Decimal
-from numbers import Integral
+from collections.abc import Callable, Mapping
 from typing import Any
 from unicodedata import normalize
 
 import msgspec
 
+from polar_stream.feeds.records import references
+from polar_stream.feeds.records.names import MAX_NAME, NO_VALUE, NOBODY, as_name, is_missing
 from polar_stream.post import Deletion, Post, Skipped, Unreadable
-from polar_stream.settings.reading import FIELDS
+from polar_stream.settings.reading import FIELDS, REFERENCE_FIELDS
+from polar_stream.text.entities import hashtags_in, links_in, mentions_in
 from polar_stream.text.times import DateOrder, is_plausible, parse_time
-from polar_stream.text.words import is_repost, own_words
+from polar_stream.text.words import is_repost, split_text
 
-MAX_NAME = 1000  # characters of an author, an id or a link
 MAX_TEXT = 20_000  # characters of a text that are looked at
 DELETIONS = ("delete", "account_deleted")
 ACCOUNT = "account"  # as the value of `deleted`. It is spelled out, since a post that lost its id must not erase one.
-# Many people behind one name, or the way in which an export spells that there is none.
-_NOBODY = {"[deleted]", "[removed]", "NULL", "null", "\\N", "None", "NaN", "nan", "NA", "N/A", "#N/A", "undefined"}
 _FIELDS = frozenset(FIELDS)
+_REFERENCE_FIELDS = frozenset(REFERENCE_FIELDS)
 _ALIASES = {"post_label": "label"} | dict.fromkeys(
     ("created_at", "created_utc", "timestamp", "datetime", "date"), "time"
 )
-_NO_VALUE = {"", "nan", "nat", "null", "none", "na", "n/a", "#n/a", "\\n", "undefined"}
-_AS_FLOAT = re.compile(r"(\d{3,})\.0|\d(?:[.,]\d+)?[eE]\+\d\d")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 
 
@@ -43,6 +39,15 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
     votes: float | None = None
     label: str | None = None
     stated_time: float | None = None  # what the record says, where that cannot be true and `time` is None
+    links: tuple[str, ...] = ()  # as the record lists them; those in the text wait with its cleaning
+    hashtags: tuple[str, ...] = ()
+    mentions: tuple[str, ...] = ()
+    # The text has the listed items in another spelling, a short link or a handle for an id, and they count once.
+    lists_complete: bool = False
+    reply_to: str | None = None
+    repost_of: str | None = None
+    quoted_text: str = ""
+    known_by_origin: bool = False  # as in `Record`
 
     def __post_init__(self) -> None:
         if self.time is not None and not is_plausible(self.time):
@@ -57,22 +62,46 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
             return Skipped(self.skip, deletion=Deletion(self.author, self.id, self.time))
         if self.skip and not self.has_post:
             return Skipped(self.skip)
-        time, stated = self.time, self.stated_time
-        words = own_words(self.text)
-        author = self.author or ""
-        post = Post(author, self.text, words, self.id, time, self.url, self.community, self.votes, self.label, stated)
-        return post if words and not self.skip else Skipped(self.skip or "no_words", post)
+        parts = split_text(self.text)
+        quoted = parts.blocks + parts.inline
+        post = Post(
+            self.author or "",
+            self.text,
+            parts.words,
+            self.id,
+            self.time,
+            self.url,
+            self.community,
+            self.votes,
+            self.label,
+            self.stated_time,
+            self._with_written(self.links, links_in),
+            self._with_written(self.hashtags, hashtags_in),
+            self._with_written(self.mentions, mentions_in),
+            self.reply_to,
+            self.repost_of,
+            self.skip == "repost",
+            "\n".join([*quoted, self.quoted_text] if self.quoted_text else quoted),
+        )
+        return post if post.words and not self.skip else Skipped(self.skip or "no_words", post)
+
+    def _with_written(self, listed: tuple[str, ...], find: Callable[[str], list[str]]) -> tuple[str, ...]:
+        if (listed and self.lists_complete) or not (written := find(self.text)):
+            return listed
+        return references.limited([*listed, *written])
 
     def as_plain(self) -> bytes:
         """The plain record that reads as this draft; empty if there is none."""
         if not self.has_post and self.skip not in DELETIONS:
             return b""
         fields = msgspec.structs.asdict(self)
+        del fields["known_by_origin"]
         if (stated := fields.pop("stated_time")) is not None:
             fields["time"] = stated
         if skip := fields.pop("skip"):
             fields["repost" if skip == "repost" else "deleted"] = ACCOUNT if skip == "account_deleted" else True
-        return msgspec.json.encode({name: value for name, value in fields.items() if value is not None})
+        given = (name for name, value in fields.items() if (value if name in _REFERENCE_FIELDS else value is not None))
+        return msgspec.json.encode({name: fields[name] for name in given})
 
 
 def to_draft(record: object, dates: DateOrder = None) -> Draft | Unreadable:
@@ -97,36 +126,10 @@ def plain_names(record: Mapping[Any, Any]) -> Mapping[str, Any]:
     return fields
 
 
-def as_name(value: object, field: str) -> str | None:
-    """An author, an id or a community, the same however a file spells it."""
-    if value is None:
-        return None
-    name = value.strip() if isinstance(value, str) else _digits(value, field)
-    if len(name) > MAX_NAME:
-        raise ValueError(f'"{field}" is over the limit of {MAX_NAME:,} characters')
-    if not name.isascii():
-        return normalize("NFC", name.encode(errors="backslashreplace").decode())
-    if ("." in name or "+" in name) and (number := _AS_FLOAT.fullmatch(name)):
-        if not number[1]:  # taking it would merge accounts, or drop posts as already seen
-            raise ValueError(f'"{field}" is a number that a spreadsheet has rounded; export that column as text')
-        return number[1]
-    return name or None
-
-
-def _digits(value: object, field: str) -> str:
-    if _is_missing(value):
-        return ""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # a larger one has lost digits
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, Integral | Decimal):
-        raise ValueError(f'"{field}" is a {type(value).__name__}, not a string or a whole number')
-    return str(value)
-
-
 def _draft(fields: Mapping[str, Any], author: str | None, dates: DateOrder) -> Draft:
     get = fields.get
     id, time = as_name(get("id"), "id"), _time(get("time"), dates)
-    if id and id.lower() in _NO_VALUE:  # or all such posts of an author would count as one
+    if id and id.lower() in NO_VALUE:  # or all such posts of an author would count as one
         id = None
     if "deleted" in fields and (deletion := _deletion(fields["deleted"], author, id, time)):
         return deletion
@@ -134,7 +137,7 @@ def _draft(fields: Mapping[str, Any], author: str | None, dates: DateOrder) -> D
         raise ValueError('"author" is missing or empty')
     if "text" not in fields:
         raise ValueError('"text" is missing')
-    if author in _NOBODY:
+    if author in NOBODY:
         return Draft("deleted_author")
     text = _text(fields["text"])
     draft = Draft("repost" if _is_true(get("repost")) or is_repost(text) else None, author, text, id, time)
@@ -144,13 +147,33 @@ def _draft(fields: Mapping[str, Any], author: str | None, dates: DateOrder) -> D
         draft.community = as_name(fields["community"], "community")
     if "votes" in fields:
         draft.votes = _votes(fields["votes"])
-    if "label" in fields and not _is_missing(label := fields["label"]):
+    if "label" in fields and not is_missing(label := fields["label"]):
         draft.label = _text(str(label)).strip()[:MAX_NAME] or None
+    if not _REFERENCE_FIELDS.isdisjoint(fields):
+        _add_references(draft, fields)
     return draft
 
 
+def _add_references(draft: Draft, fields: Mapping[str, Any]) -> None:
+    get = fields.get
+    if (value := get("links")) is not None:
+        draft.links = references.links(value)
+    if (value := get("hashtags")) is not None:
+        draft.hashtags = references.hashtags(value)
+    if (value := get("mentions")) is not None:
+        draft.mentions = references.mentions(value)
+    if (value := get("lists_complete")) is not None:
+        draft.lists_complete = _is_true(value)
+    if (value := get("reply_to")) is not None:
+        draft.reply_to = references.person(value)
+    if (value := get("repost_of")) is not None and references.is_given(value):
+        draft.skip, draft.repost_of = "repost", references.post_id(value)
+    if isinstance(value := get("quoted_text"), str) and (value := _text(value).strip()).lower() not in NO_VALUE:
+        draft.quoted_text = value
+
+
 def _deletion(deleted: object, author: str | None, id: str | None, time: float | None) -> Draft | None:
-    author = None if author in _NOBODY else author
+    author = None if author in NOBODY else author
     if _is_true(deleted):
         return Draft("removed") if id is None else Draft("delete", author, id=id, time=time)
     if str(deleted).strip().lower() != ACCOUNT:
@@ -162,7 +185,7 @@ def _deletion(deleted: object, author: str | None, id: str | None, time: float |
 
 def _text(value: object) -> str:
     if not isinstance(value, str):
-        if _is_missing(value):
+        if is_missing(value):
             return ""
         raise ValueError(f'"text" is a {type(value).__name__}, not a string')
     text = str(value[:MAX_TEXT])
@@ -170,7 +193,7 @@ def _text(value: object) -> str:
 
 
 def _time(value: object, dates: DateOrder) -> float | None:
-    if value.strip().lower() in _NO_VALUE if isinstance(value, str) else _is_missing(value):
+    if value.strip().lower() in NO_VALUE if isinstance(value, str) else is_missing(value):
         return None
     try:
         return parse_time(value, dates)
@@ -190,9 +213,6 @@ def _votes(value: object) -> float | None:
 
 
 def _is_true(value: object) -> bool:
-    return value is not None and str(value).strip().lower() in ("true", "1", "1.0", "yes")
-
-
-def _is_missing(value: object) -> bool:
-    """Null, or a data frame's NaN or NaT."""
-    return value is None or (isinstance(value, float | date) and value != value)
+    if value is None or isinstance(value, bool):
+        return value is True
+    return str(value).strip().lower() in ("true", "1", "1.0", "yes")

@@ -24,7 +24,7 @@ _ENVELOPES = ("data", "children", "statuses", "posts", "tweets", "messages", "it
 _MAX_ENVELOPES = 5  # one inside another
 _TOO_LARGE = Unreadable(f"the record is over the limit of {MAX_RECORD_BYTES:,} bytes")
 
-Converter = Callable[[Any], Fields | str]
+Converter = Callable[[Any], Fields | Draft | str]
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -36,8 +36,9 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     origin: bytes
 
     def finish(self) -> Record:
-        content = self.content.finish() if isinstance(self.content, Draft) else self.content
-        return Record(content, self.raw, self.place, self.origin)
+        if isinstance(draft := self.content, Unreadable):
+            return Record(draft, self.raw, self.place, self.origin)
+        return Record(draft.finish(), self.raw, self.place, self.origin, draft.known_by_origin)
 
 
 class Reader:
@@ -101,7 +102,10 @@ class Reader:
         except ValueError as error:
             content: Draft | Unreadable = Unreadable(str(error))
         else:
-            content = Draft(plain) if to_plain and isinstance(plain, str) else to_draft(plain, self._dates)
+            if to_plain and isinstance(plain, str):
+                content = Draft(plain)
+            else:
+                content = plain if isinstance(plain, Draft) else to_draft(plain, self._dates)
         if isinstance(content, Unreadable) and isinstance(value, dict):
             # The fields are logged, and the keys of a mapping that holds only collections may well be accounts.
             keyed = all(isinstance(inner, list | dict) for inner in value.values())

@@ -3,13 +3,21 @@
 import re
 from contextlib import suppress
 
+from polar_stream.feeds.records.names import NOBODY, as_name
 from polar_stream.feeds.records.paths import Fields, dig, first, joined, required
-from polar_stream.feeds.records.plain import ACCOUNT
+from polar_stream.feeds.records.plain import ACCOUNT, Draft
+from polar_stream.feeds.records.references import post_id
 from polar_stream.text.times import is_plausible, parse_time
 
 POSTS = "app.bsky.feed.post"
 _REPOSTS = "app.bsky.feed.repost"
 _LINK = "app.bsky.richtext.facet#link"
+_FEATURES = {  # the plain record's list for each, and where its value is
+    _LINK: ("links", "uri"),
+    "app.bsky.richtext.facet#mention": ("mentions", "did"),
+    "app.bsky.richtext.facet#tag": ("hashtags", "tag"),
+}
+_AUTHOR = re.compile(r"at://([^/]+)")
 _TID = re.compile(r"[2-7a-j][2-7a-z]{12}")  # a record key that counts microseconds, then a clock's number in 10 bits
 _BASE_32 = str.maketrans("234567abcdefghijklmnopqrstuvwxyz", "0123456789abcdefghijklmnopqrstuv")
 _LATE_SECONDS = 300  # longer than a new post takes to reach the server
@@ -23,7 +31,7 @@ def recognises(record: Fields) -> bool:
     return dig(record, "payload.did") is not None
 
 
-def to_plain(record: Fields) -> Fields | str:
+def to_plain(record: Fields) -> Fields | Draft | str:
     event = record.get("payload") or record
     if record.get("$type") == "error" or str(dig(event, "$type")).endswith("#info"):
         return "notice"
@@ -36,14 +44,52 @@ def to_plain(record: Fields) -> Fields | str:
     if collection is None:
         return "notice"
     if collection != POSTS:
-        return "repost" if (collection, operation) == (_REPOSTS, "create") else "not_a_post"
+        return _repost(did, time, event, commit) if (collection, operation) == (_REPOSTS, "create") else "not_a_post"
     key = required(commit, "rkey")
     post = {"author": did, "id": f"at://{did}/{POSTS}/{key}", "time": time}
     if operation == "delete":
         return post | {"deleted": True}
     if "time_us" not in event:
         post["time"] = _written(time, str(key), dig(commit, "record.createdAt"))
-    return post | {"text": _text(required(commit, "record")), "url": f"https://bsky.app/profile/{did}/post/{key}"}
+    record = required(commit, "record")
+    return post | {"text": _text(record), "url": f"https://bsky.app/profile/{did}/post/{key}", **_references(record)}
+
+
+def _repost(did: object, time: object, event: Fields, commit: object) -> Draft | str:
+    """A broken one is no dead letter: it has no words that could be lost."""
+    key = dig(commit, "rkey")
+    try:
+        author, id = as_name(did, "author"), as_name(f"at://{did}/{_REPOSTS}/{key}", "id") if key else None
+        when = parse_time(time if "time_us" in event else _written(time, str(key), dig(commit, "record.createdAt")))
+    except ValueError:
+        return "not_a_post"
+    if author is None or author in NOBODY:
+        return "not_a_post"
+    original = post_id(dig(commit, "record.subject.uri"))
+    # Stores hold these events under their origin, so by its id a repost that is read again would count twice.
+    return Draft("repost", author, id=id, time=when, repost_of=original, known_by_origin=True)
+
+
+def _references(record: object) -> Fields:
+    if not isinstance(record, dict):
+        return {}
+    lists: dict[str, list[object]] = {}
+    for facet in _items(record.get("facets")):
+        for feature in _items(dig(facet, "features")):
+            if known := _FEATURES.get(str(dig(feature, "$type"))):
+                lists.setdefault(known[0], []).append(dig(feature, known[1]))
+    if embed := record.get("embed"):
+        # An event has only the address of a quoted post.
+        paths = ("external.uri", "media.external.uri", "record.uri", "record.record.uri")
+        lists.setdefault("links", []).extend(link for path in paths if (link := dig(embed, path)))
+    if tags := _items(record.get("tags")):
+        lists.setdefault("hashtags", []).extend(tags)
+    parent = _AUTHOR.match(str(dig(record, "reply.parent.uri"))) if "reply" in record else None
+    return {**lists, "lists_complete": "mentions" in lists or None, "reply_to": parent and parent[1]}
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else []
 
 
 def _written(witnessed: object, key: str, created: object) -> object:

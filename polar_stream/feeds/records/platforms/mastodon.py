@@ -13,6 +13,9 @@ _OPEN_TO_ALL = (None, "public", "unlisted")
 _QUOTE_LINK = re.compile(r'<p class="quote-inline">RE:')  # what the server puts before a quoted status's link
 _BREAK = re.compile(r"<(?:br|/?(?:p|div|li|pre|h[1-6]))\b[^<>]*+>")
 _BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]*+>")
+_ANCHOR = re.compile(r"<a\s[^<>]*+>")
+_TARGET = re.compile(r'\shref="([^"]*+)"')
+_NO_LINK = re.compile(r'\s(?:class|rel)="[^"]*?\b(?:mention|hashtag|tag)\b')
 _TAG = re.compile(r"</?[a-zA-Z][^<>]*+>")
 
 
@@ -36,15 +39,42 @@ def to_plain(record: Fields) -> Fields | str:
 def _status(status: object) -> Fields | str:
     if first(status, "visibility") not in _OPEN_TO_ALL:
         return "private"
+    author, original = required(status, "account.id", "account.uri"), dig(status, "reblog")
     return {
-        "author": required(status, "account.id", "account.uri"),
+        "author": author,
         "text": joined(dig(status, "spoiler_text"), _text(joined(dig(status, "content")))),
         "id": first(status, "id", "uri"),
         "time": dig(status, "created_at"),
         "url": first(status, "url", "uri"),
         "votes": dig(status, "favourites_count"),
-        "repost": bool(dig(status, "reblog")),
+        "repost": bool(original),
+        "repost_of": first(original, "id", "uri") if original else None,
+        "reply_to": dig(status, "in_reply_to_account_id"),
+        **_references(status, original),
     }
+
+
+def _references(status: object, original: object) -> Fields:
+    """A boost has no content of its own, so its links and tags are the original's."""
+    shown = original or status
+    if not isinstance(shown, dict) or shown.get("visibility") not in _OPEN_TO_ALL:
+        return {}
+    quote = shown.get("quote")
+    quoted = original or (quote and (dig(quote, "quoted_status") or quote))
+    content = dig(quoted, "content") if quoted and dig(quoted, "visibility") in _OPEN_TO_ALL else None
+    return {
+        "links": _links(shown.get("content")) or None,
+        "hashtags": shown.get("tags") or None,
+        "mentions": shown.get("mentions") or None,
+        "lists_complete": True,
+        "quoted_text": _text(content) if isinstance(content, str) else None,
+    }
+
+
+def _links(content: object) -> list[str]:
+    anchors = _ANCHOR.findall(content) if isinstance(content, str) else ()
+    targets = [_TARGET.search(anchor) for anchor in anchors if not _NO_LINK.search(anchor)]
+    return [target[1].replace("&amp;", "&") for target in targets if target]
 
 
 def _text(content: str) -> str:

@@ -2,7 +2,7 @@
 
 import html
 
-from polar_stream.feeds.records.paths import Fields, first, joined
+from polar_stream.feeds.records.paths import Fields, dig, first, joined
 
 _GONE = ("[deleted]", "[removed]")
 
@@ -33,6 +33,27 @@ def to_plain(record: Fields) -> Fields | str:
         "url": _url(record, id),
         "community": record.get("subreddit"),
         "votes": record.get("score"),
+        **(_of_comment(record) if is_comment else _of_submission(record)),
+    }
+
+
+def _of_comment(record: Fields) -> Fields:
+    """Dumps give the parent's id alone. The API names the thread's author, and some exports the parent's."""
+    at_top = "link_author" in record and record.get("parent_id", "") == record.get("link_id")
+    parent = record.get("parent_author") or (at_top and record["link_author"])
+    return {"reply_to": parent} if parent else {}
+
+
+def _of_submission(record: Fields) -> Fields:
+    """A crosspost is a quotation rather than a repost, since its title is its author's to choose."""
+    link, permalink = record.get("url"), record.get("permalink")
+    if not isinstance(link, str) or str(record.get("is_self")).lower() == "true":
+        return {}
+    if permalink and isinstance(permalink, str) and link.endswith(permalink):  # a text post links to itself
+        return {}
+    return {
+        "links": [f"https://www.reddit.com{link}" if link.startswith("/") else link.replace("&amp;", "&")],
+        "quoted_text": dig(record, "crosspost_parent_list.0.title"),
     }
 
 

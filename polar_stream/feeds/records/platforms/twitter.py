@@ -4,6 +4,7 @@ import html
 
 from polar_stream.feeds.records.paths import Fields, dig, first, joined, required
 from polar_stream.feeds.records.plain import ACCOUNT, plain_names
+from polar_stream.settings.reading import REFERENCE_FIELDS
 
 _NOTICES = frozenset(
     {"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "withheld", "disconnect", "warning", "friends"}
@@ -11,6 +12,8 @@ _NOTICES = frozenset(
     | {"meta", "errors", "includes", "__twarc"}  # a page without tweets
 )
 _PLAIN = ("url", "community", "votes", "label", "repost", "deleted")
+_REFERENCE_FIELDS = frozenset(REFERENCE_FIELDS)
+_COLUMNS = {name: f"entities.{name}" for name in ("urls", "hashtags", "mentions")}  # of twarc's CSV
 _ID_DIGITS = 15  # the fewest that a tweet has had since 2010
 
 
@@ -40,15 +43,51 @@ def tweet(record: Fields) -> Fields:
     """A tweet's plain fields, all but its author."""
     # An edit gets a new id; the first of its history is the original's.
     id = first(record, "edit_history_tweet_ids.0", "edit_history.initial_tweet_id", "id_str", "id")
-    text = first(record, "note_tweet.text", "extended_tweet.full_text", "full_text", "text")
-    references = record.get("referenced_tweets")
-    retweets = isinstance(references, list) and any(dig(other, "type") == "retweeted" for other in references)
+    others = record.get("referenced_tweets")
+    by_type = {str(dig(other, "type")): other for other in others} if isinstance(others, list) else {}
+    original = record.get("retweeted_status") or by_type.get("retweeted")
+    original_id = first(original, "id_str", "id") if original else record.get("referenced_tweets.retweeted.id")
+    quoted = record.get("quoted_status") or by_type.get("quoted")
     surely = len(str(id)) >= _ID_DIGITS or "id_str" in record or "edit_history_tweet_ids" in record
-    return {
-        "text": html.unescape(joined(text)),
+    fields = {
+        "text": html.unescape(joined(_text(record))),
         "id": id,
         "time": record.get("created_at") or plain_names(record).get("time"),
         "url": f"https://x.com/i/web/status/{id}" if id and surely else None,
         "votes": first(record, "favorite_count", "public_metrics.like_count"),
-        "repost": retweets or bool(record.get("retweeted_status") or record.get("referenced_tweets.retweeted.id")),
+        "repost": bool(original or original_id),
+        "repost_of": original_id,
+        "reply_to": record.get("in_reply_to_user_id_str") or record.get("in_reply_to_user_id"),
+        **_entities(record, original),
     }
+    if quoted and isinstance(text := _text(quoted), str):
+        fields["quoted_text"] = html.unescape(text)
+    for name in _REFERENCE_FIELDS.intersection(record):  # an export that has the plain record's own
+        fields[name] = fields.get(name) if record[name] is None or str(record[name]) == "" else record[name]
+    return fields
+
+
+def _text(record: object) -> object:
+    return first(record, "note_tweet.text", "extended_tweet.full_text", "full_text", "text")
+
+
+def _entities(record: Fields, original: object) -> Fields:
+    """A retweet's text is cut short, so its links are the original's where that is sent along."""
+    own = _entities_of(record)
+    if not own:
+        return {}
+    whole = (isinstance(original, dict) and _entities_of(original)) or own
+    links, media = whole.get("urls"), whole.get("media")
+    return {
+        "links": links + media if isinstance(links, list) and isinstance(media, list) else links or media or None,
+        "hashtags": whole.get("hashtags") or None,
+        "mentions": own.get("user_mentions") or own.get("mentions") or None,
+        "lists_complete": True,
+    }
+
+
+def _entities_of(record: Fields) -> Fields:
+    for part in (record.get("note_tweet"), record.get("extended_tweet"), record):
+        if isinstance(part, dict) and isinstance(entities := part.get("entities"), dict):
+            return entities
+    return {name: record[column] for name, column in _COLUMNS.items() if column in record}

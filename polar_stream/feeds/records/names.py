@@ -1,0 +1,44 @@
+"""Authors and ids, the same however a file spells them."""
+
+import re
+from datetime import date
+from decimal import Decimal
+from numbers import Integral
+from unicodedata import normalize
+
+MAX_NAME = 1000  # characters of an author, an id or a link
+NO_VALUE = {"", "nan", "nat", "null", "none", "na", "n/a", "#n/a", "\\n", "undefined"}
+# Many people behind one name, or the way in which an export spells that there is none.
+NOBODY = {"[deleted]", "[removed]", "NULL", "null", "\\N", "None", "NaN", "nan", "NA", "N/A", "#N/A", "undefined"}
+_AS_FLOAT = re.compile(r"(\d{3,})\.0|\d(?:[.,]\d+)?[eE]\+\d\d")
+
+
+def as_name(value: object, field: str) -> str | None:
+    """An author, an id or a community, the same however a file spells it."""
+    if value is None:
+        return None
+    name = value.strip() if isinstance(value, str) else _digits(value, field)
+    if len(name) > MAX_NAME:
+        raise ValueError(f'"{field}" is over the limit of {MAX_NAME:,} characters')
+    if not name.isascii():
+        return normalize("NFC", name.encode(errors="backslashreplace").decode())
+    if ("." in name or "+" in name) and (number := _AS_FLOAT.fullmatch(name)):
+        if not number[1]:  # taking it would merge accounts, or drop posts as already seen
+            raise ValueError(f'"{field}" is a number that a spreadsheet has rounded; export that column as text')
+        return number[1]
+    return name or None
+
+
+def is_missing(value: object) -> bool:
+    """Null, or a data frame's NaN or NaT."""
+    return value is None or (isinstance(value, float | date) and value != value)
+
+
+def _digits(value: object, field: str) -> str:
+    if is_missing(value):
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # a larger one has lost digits
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, Integral | Decimal):
+        raise ValueError(f'"{field}" is a {type(value).__name__}, not a string or a whole number')
+    return str(value)
