@@ -34,7 +34,7 @@ def test_the_image_installs_starts_and_stops(folder, tmp_path, database, topic, 
     install = stack.instructions("RUN")[0].split()[1:]
     install = [word.replace("/source", str(source)).replace(PREFIX, str(prefix)) for word in install]
     outside = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    stack.run(*install, env=outside | {"PYTHON": sys.executable})
+    stack.run(*install, env={"PYTHON": sys.executable} | outside)  # as root, name one that other users may run
     shutil.rmtree(source)
     packages = stack.run(prefix / "bin" / "pip", "freeze")
     assert not any(name in packages for name in ("torch", "transformers", "nvidia"))
