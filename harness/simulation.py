@@ -3,6 +3,7 @@
 import numpy as np
 
 from polar_stream.axes.axis import Axis
+from polar_stream.axes.scorers.direction import Direction
 from polar_stream.history.table import ScoreTable
 
 ALPHA = 0.05
@@ -13,8 +14,8 @@ DAY = 86_400
 
 def simulated_axis(floor: float, usual: float) -> Axis:
     """Its scores are given: 1 for a hit, else 0."""
-    direction = np.zeros(1, np.float32)
-    return Axis(name="x", kind="direction", alerts=True, threshold=0.5, floor=floor, usual=usual, direction=direction)
+    scorer = Direction(direction=np.zeros(1, np.float32))
+    return Axis(name="x", scorer=scorer, alerts=True, threshold=0.5, floor=floor, usual=usual)
 
 
 def stream(authors: np.ndarray, order: np.ndarray, hits: np.ndarray, timed: bool = False) -> ScoreTable:

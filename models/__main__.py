@@ -33,7 +33,7 @@ def main(folder: Path, profile: Literal["full", "fast"]) -> None:
     (target / "axes").mkdir(parents=True, exist_ok=True)
 
     def ship(axis: Axis, more: str = "") -> None:
-        (target / "axes" / f"{axis.name}.json").write_bytes(codec.encode(axis))
+        (target / "axes" / f"{axis.name}.json").write_bytes(axis.encode())
         print(f"{axis.name}: floor {axis.floor}, usual {axis.usual:.4f}, recall {axis.recall:.2f}{more}", flush=True)
 
     ship(fit_hate(data))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polar_stream.axes.axis import Layers
+from polar_stream.axes.scorers.head import Layers
 from polar_stream.embedding.building.extra import needs_torch
 
 with needs_torch("the recipe"):

@@ -19,17 +19,16 @@ from polar_stream.outputs.sinks.sink import Sink
 from polar_stream.outputs.telemetry.community_metrics import CommunityCollector
 from polar_stream.outputs.telemetry.health import Health
 from polar_stream.outputs.telemetry.metrics import Metrics
-from polar_stream.pipeline.learning import Scored, learn
+from polar_stream.pipeline.committing import commit
+from polar_stream.pipeline.learning import Scored
 from polar_stream.pipeline.opening import initialise_or_check
-from polar_stream.pipeline.preparing import FORGOTTEN, SEEN, PreparedBatch, PreparePool
+from polar_stream.pipeline.preparing import PreparedBatch, PreparePool
 from polar_stream.pipeline.summary import Summary
 from polar_stream.pipeline.upkeep import Upkeep
-from polar_stream.post import Skipped
 from polar_stream.review.alert_lines import AlertFormatter, AlertLine
 from polar_stream.review.scores import Score, scores
 from polar_stream.settings import Settings
 from polar_stream.settings.database import Database
-from polar_stream.store.privacy.erasure import apply_deletions
 from polar_stream.store.store import Store
 from polar_stream.store.transaction import Transaction
 from polar_stream.system.runtime import one_blas_thread, rare_collections
@@ -138,36 +137,9 @@ class Monitor:
     def _commit(
         self, prepared: PreparedBatch, muted: bool, journal: PostScoreFile | None, transaction: Transaction
     ) -> tuple[Scored, list[Alert]]:
-        """One transaction, so a batch counts wholly or not at all."""
-        encoder, transaction.alerts.muted = self._loaded.encoder, muted
-        # 1. Move the positions, and claim the records: another batch may have taken some meanwhile.
-        transaction.positions.advance(prepared.batch.advances, prepared.batch.ends)
-        prepared.keep(transaction.records.claim(prepared.keys, prepared.owners), SEEN)
-        # 2. Keep out what was written before its author was forgotten.
-        forgotten = transaction.tombstones.find(record.post.author for record in prepared.records if record.post)
-        prepared.keep(
-            [not (r.post and forgotten.cover(r.post.author, r.post.time)) for r in prepared.records], FORGOTTEN
-        )
-        records, posts = prepared.records, prepared.posts
-        # 3. Account for the records that hold nothing to score.
-        authors = transaction.authors.of_posts([r.post for r in records if r.post], encoder.width, forgotten)
-        transaction.dead_letters.add(records)
-        for record in records:
-            if isinstance(record.content, Skipped) and record.post:
-                authors[record.post.author].skipped += 1
-        # 4. Step the vectors and run the tests. Alerts go to the outbox.
-        detector = transaction.detector(self._loaded.setup.alpha)
-        writers, table = [authors[post.author] for post in posts], prepared.table(detector.axes)
-        before = {author.token: author.posts for author in writers}
-        self.metrics.loss.sample(encoder.head, prepared.encoded.masked, writers)
-        encoded, reference = prepared.encoded, transaction.axes.reference
-        scores = learn(posts, writers, encoded, prepared.gradients, table, encoder.head, reference, detector)
-        transaction.communities.add(posts, encoded.features[:, : encoder.width])
-        transaction.counts.add("posts", len(posts))
-        # 5. Index the new evidence, then delete what the platform has deleted.
-        transaction.excerpts.index(authors.values(), before)
-        apply_deletions(transaction, [record.deletion for record in records if record.deletion])
-        scored = Scored(posts, [author.token for author in writers], detector.axes, scores)
+        transaction.alerts.muted = muted
+        sample_loss = partial(self.metrics.loss.sample, self._loaded.encoder.head)
+        scored = commit(prepared, self._loaded, transaction, sample_loss)
         if journal:
             journal.stage(scored, transaction)
         return scored, transaction.alerts.announced

@@ -22,13 +22,14 @@ from benchmarks.common import print_table
 from benchmarks.speed.posts import unseen
 from harness.commands import write_posts
 from models.data import Row
-from polar_stream import Monitor, Settings, monitor
-from polar_stream.axes.axis import Axis
+from polar_stream import Monitor, Settings
 from polar_stream.embedding.building.cache import exported
 from polar_stream.embedding.encoder import Models
 from polar_stream.embedding.mlm import Head
 from polar_stream.embedding.network import Cores, Network, Tokens
+from polar_stream.pipeline import committing
 from polar_stream.pipeline import preparing as prepared
+from polar_stream.pipeline.preparing import PreparedBatch
 from polar_stream.store.store import Store
 
 MODELS = {"words": "Words model", "meaning": "Meaning model", "review": "Review model, for `hate`"}
@@ -36,8 +37,8 @@ STAGES = {
     "Language": (prepared, "screen"),
     "Tokenising": (Network, "tokenize"),
     "MLM softmax": (Head, "gradients"),
-    "Axes": (Axis, "score"),
-    "Steps and tests": (monitor, "learn"),
+    "Axes": (PreparedBatch, "for_axes"),
+    "Steps and tests": (committing, "learn"),
     "Store": (Store, "with_retries"),
 }
 REST = "Reading, cleaning and the rest"

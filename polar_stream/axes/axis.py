@@ -1,62 +1,29 @@
-"""An axis: how a post is scored, and what counts as a hit."""
+"""An axis: a scorer, and the settings that say what counts as a hit. It is saved as one flat JSON object."""
 
 import math
 import re
-from collections.abc import Sequence
-from typing import Literal
+from typing import Any
 
 import msgspec
 import numpy as np
-from scipy.special import expit
 
+from polar_stream.axes import codec
+from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorer import Scorer, kind_of, kinds
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.mlm import PRIOR_POSTS
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.errors import PolarError
 
+FORMAT = 1
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 
 
-class Poles(msgspec.Struct):
-    """The words of a word axis, with their unit vectors, (words, width)."""
-
-    pos: list[str]
-    neg: list[str]
-    pos_vectors: np.ndarray
-    neg_vectors: np.ndarray
-
-
-class Layers(msgspec.Struct):
-    """One hidden layer of rectified units over a post's features."""
-
-    hidden: np.ndarray  # (features, units)
-    bias: np.ndarray  # (units,)
-    output: np.ndarray  # (units,)
-    offset: float
-
-    def chance(self, features: np.ndarray) -> np.ndarray:
-        """From 0 to 1, for each row of (posts, features)."""
-        return expit(np.maximum(features @ self.hidden + self.bias, 0) @ self.output + self.offset)
-
-
-class Review(msgspec.Struct):
-    """A slower model reads the few posts that the quick layers find suspect, and has the last word on them."""
-
-    above: float
-    model: str  # its fingerprint
-    layers: Layers  # over the post's features, then the review model's
-
-
 class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """Kinds `words` and `direction` project a vector, and so can score an author from their stored vector alone.
-
-    Kinds `head` and `repetition` score a post from 0 to 1, and an author by the running mean of those scores.
-    """
-
-    format: Literal[1] = 1
     name: str
-    kind: Literal["words", "direction", "head", "repetition"]
+    scorer: Scorer
     description: str = ""
-    models: str = ""  # the fingerprint of the models that it was made for; empty for any
+    models: str = ""  # the versions of the views that it was made for, joined by "-"; empty for any
     source: str = ""  # a digest of the definition that the store was given
     alerts: bool
     threshold: float  # a post that scores above it is a hit
@@ -65,14 +32,31 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     usual: float  # the hit share of ordinary posts
     recall: float = 1.0  # the hit share of the positive pole's posts
     centre: float = 0.0  # the mean score of ordinary posts
-    offset: float = 0.0
-    direction: np.ndarray | None = None  # over the leading part of the vector
-    layers: Layers | None = None
-    review: Review | None = None
-    poles: Poles | None = None
 
     def __post_init__(self) -> None:
         self.check()
+
+    @classmethod
+    def decode(cls, data: bytes) -> Axis:
+        """Raises ValueError."""
+        fields = msgspec.json.decode(data, type=dict[str, Any])
+        if (found := fields.pop("format", FORMAT)) != FORMAT:
+            raise ValueError(f"it has format {found}, and this release reads {FORMAT}")
+        if (kind := kinds().get(str(fields.pop("kind", None)))) is None:
+            raise ValueError(f"its kind must be one of {', '.join(kinds())}")
+        scorer = codec.convert({name: fields.pop(name) for name in kind.__struct_fields__ if name in fields}, kind)
+        # A file may hold the fields of other kinds, left empty.
+        settings = {name: value for name, value in fields.items() if value or name in cls.__struct_fields__}
+        return msgspec.structs.replace(codec.convert(settings | {"scorer": {}}, cls), scorer=scorer)
+
+    def encode(self) -> bytes:
+        settings = msgspec.structs.asdict(self)
+        weights = msgspec.structs.asdict(settings.pop("scorer"))
+        return codec.encode({"format": FORMAT, "name": self.name, "kind": self.kind, **settings, **weights})
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.scorer)
 
     def check(self) -> None:
         check_name(self.name)
@@ -80,44 +64,26 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
             raise PolarError(f"axis {self.name}: a floor is a share between 0 and 1, not {self.floor}")
         if not math.isfinite(self.threshold):
             raise PolarError(f"axis {self.name}: a threshold is a finite number, not {self.threshold}")
-        needed: dict[str, list[object]] = {
-            "words": [self.direction, self.poles],
-            "direction": [self.direction],
-            "head": [self.layers],
-        }
-        if any(part is None for part in needed.get(self.kind, [])):
-            raise PolarError(f"axis {self.name} lacks the weights that a {self.kind} axis needs")
 
-    def check_models(self, encoder: Encoder) -> None:
-        """Scoring no posts finds weights of the wrong shape, and another review model."""
-        try:
-            self.score([], encoder.encode([]).features, encoder)
+    def suits(self, fingerprint: str) -> bool:
+        """Whether the views that it was made for are there. A view that was added after them does no harm."""
+        return f"{fingerprint}-".startswith(f"{self.models}-") or not self.models
+
+    def check_models(self, encoder: Encoder, reference: Reference) -> None:
+        if not self.suits(encoder.fingerprint):
+            raise PolarError(
+                f"axis {self.name} was fitted for the models {self.models}, not {encoder.fingerprint}. "
+                "Fit it again with this profile and these models."
+            )
+        try:  # scoring no posts finds weights of the wrong shape
+            self.scorer.prepare(EncodedPosts.of([], encoder), encoder, reference)
         except ValueError, TypeError:
             raise PolarError(f"the weights of axis {self.name} do not fit these models; fit it again") from None
 
-    def score(self, texts: Sequence[str], features: np.ndarray, encoder: Encoder) -> np.ndarray:
-        """The score of each post. Zero for `repetition`, which needs the author's past."""
-        if self.direction is not None:
-            return self.project(features) + self.offset
-        if self.layers is None:
-            return np.zeros(len(features), np.float32)
-        scores = self.layers.chance(features)
-        if self.review:
-            if encoder.reviewer.fingerprint != self.review.model:
-                raise PolarError(f"axis {self.name} was fitted with another review model; leave out --review-model")
-            if suspect := np.flatnonzero(scores > self.review.above).tolist():
-                more = encoder.review([texts[index] for index in suspect])
-                scores[suspect] = self.review.layers.chance(np.hstack([features[suspect], more]))
-        return scores
-
-    def project(self, vectors: np.ndarray) -> np.ndarray:
-        assert self.direction is not None
-        return vectors[..., : len(self.direction)] @ self.direction
-
     def cumulative(self, vector: np.ndarray, total: float, posts: int) -> float:
         """An author's score: zero is ordinary. `total` is the sum of the scores of their `posts` on this axis."""
-        if self.direction is not None:
-            return float(self.project(vector))
+        if self.scorer.width:
+            return float(self.scorer.project(vector))
         return (total - posts * self.centre) / (posts + PRIOR_POSTS)
 
 

@@ -10,7 +10,8 @@ import msgspec
 from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
-from polar_stream.axes.words import WordLists, word_axis
+from polar_stream.axes.scorers.repetition import Repetition
+from polar_stream.axes.word_lists import WordLists, word_axis
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
 
@@ -20,7 +21,7 @@ MAX_FILE_BYTES = 50_000_000
 
 REPETITION = Axis(
     name="repetition",
-    kind="repetition",
+    scorer=Repetition(),
     description="nearly the same as one of the author's recent posts",
     alerts=True,
     threshold=0.9,
@@ -43,17 +44,17 @@ def load_axes(wanted: Sequence[str] | None, encoder: Encoder, reference: Referen
 
 def build(name: str, definition: Definition, encoder: Encoder, reference: Reference) -> Axis:
     axis = word_axis(name, definition, encoder, reference) if isinstance(definition, WordLists) else definition
-    if axis.models not in ("", encoder.fingerprint):
-        raise PolarError(
-            f"axis {name} was fitted for the models {axis.models}, not {encoder.fingerprint}. "
-            "Fit it again with this profile and these models."
-        )
-    axis.check_models(encoder)
+    axis.check_models(encoder, reference)
     return msgspec.structs.replace(axis, source=digest(definition))
 
 
 def digest(definition: Definition) -> str:
-    return hashlib.sha256(codec.encode(definition)).hexdigest()[:16]
+    """By which a store knows the file that it was given, however that is spaced."""
+    return definition.source if isinstance(definition, Axis) else _digest(definition)
+
+
+def _digest(content: object) -> str:
+    return hashlib.sha256(codec.encode(content)).hexdigest()[:16]
 
 
 def definitions(wanted: Sequence[str] | None, models: str) -> dict[str, Definition]:
@@ -85,7 +86,7 @@ def read_axes(path: Path) -> dict[str, Definition]:
         if not isinstance(content, dict):
             raise ValueError("it is not a JSON object")
         if isinstance(content.get("kind"), str):
-            axis = codec.decode(json.dumps(content), Axis)
+            axis = msgspec.structs.replace(Axis.decode(json.dumps(content).encode()), source=_digest(content))
             return {axis.name: axis}
     except (ValueError, RecursionError) as error:
         raise PolarError(f"{path} is not an axis file: {error}") from None

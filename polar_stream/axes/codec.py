@@ -17,6 +17,11 @@ def decode[T](data: bytes | str, kind: type[T] | UnionType) -> T:
     return msgspec.json.decode(data, type=kind, dec_hook=_to_array)
 
 
+def convert[T](value: object, kind: type[T]) -> T:
+    """Like `decode`, from parsed JSON."""
+    return msgspec.convert(value, kind, dec_hook=_to_array)
+
+
 def _to_bytes(array: np.ndarray) -> bytes:
     buffer = io.BytesIO()
     np.save(buffer, array, allow_pickle=False)

@@ -12,6 +12,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorers.direction import Direction
 from polar_stream.errors import PolarError
 from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, usual_share
 from polar_stream.stats.vectors import unit
@@ -80,12 +81,10 @@ def fit_axis(name: str, labelled: Labelled, reference: Reference, description: s
     final = direction(labelled)
     axis = Axis(
         name=name,
-        kind="direction",
+        scorer=Direction(direction=final, offset=-float(reference.mean @ final)),
         description=description,
         models=reference.models,
         alerts=False,
-        direction=final,
-        offset=-float(reference.mean @ final),
         **limits,
     )
     fit = Fit(axis, auroc, float(auroc - 1.96 * error), positives, negatives)

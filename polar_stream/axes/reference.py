@@ -18,6 +18,12 @@ class Reference(msgspec.Struct):
         """Where an ordinary post pulls an author's vector. Every step subtracts it, so that zero means ordinary."""
         return self.mean + np.pad(self.gradient, (0, len(self.mean) - len(self.gradient)))
 
+    @property
+    def views(self) -> dict[str, slice]:
+        """Each view's part of a vector."""
+        words = len(self.gradient)
+        return {"words": slice(words)} | ({"meaning": slice(words, None)} if len(self.mean) > words else {})
+
     def spread(self, direction: np.ndarray) -> float:
         """The standard deviation of ordinary posts along a direction."""
         width = len(direction)

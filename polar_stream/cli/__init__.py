@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from polar_stream.cli import axes, history, operate, publish, report, research, review, stream
+from polar_stream.cli import axes, history, operate, publish, report, research, review, stream, views
 from polar_stream.cli.signals import on_termination
 from polar_stream.errors import PolarError
 from polar_stream.system.runtime import rare_collections
@@ -32,7 +32,7 @@ class _Printable(logging.Formatter):
     cls=_Commands,
     commands=[
         command
-        for group in (stream, publish, report, review, axes, history, operate, research)
+        for group in (stream, publish, report, review, axes, history, operate, research, views)
         for command in group.COMMANDS
     ],
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -43,7 +43,6 @@ def fit(
     """Fit an axis from known accounts, from the posts' own "label" field, or from examples."""
     from collections import Counter
 
-    from polar_stream.axes import codec
     from polar_stream.axes.axis import check_name
     from polar_stream.axes.fitting import fit_axis
     from polar_stream.history import fit as sources
@@ -69,7 +68,7 @@ def fit(
         labelled = sources.from_posts(posts, str(positive), loaded)
     result = fit_axis(name, labelled, loaded.reference, description)
     axis, units = result.axis, "accounts" if labelled.accounts else "posts"
-    out.write_bytes(codec.encode(axis))
+    out.write_bytes(axis.encode())
     counts = f"{result.positives} positive and {result.negatives} negative {units}"
     print(f"cross-validated AUROC {result.auroc:.3f} on {counts}")
     hits = f"{axis.recall:.0%} of positive posts hit, and {axis.usual:.1%} of negative ones"

@@ -50,8 +50,8 @@ def cumulative(author: Author, active: ActiveAxis) -> float:
 
 def cumulatives(authors: Sequence[Author], vectors: np.ndarray, active: ActiveAxis) -> list[float]:
     """`cumulative` for many, given their vectors, (authors, width)."""
-    if active.axis.direction is not None:
-        return active.axis.project(vectors).tolist()
+    if active.axis.scorer.width:
+        return active.axis.scorer.project(vectors).tolist()
     return [cumulative(author, active) for author in authors]
 
 
@@ -71,7 +71,7 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
     onset, before, after = track.history.split(axis.floor)
     first = onset or track.history.first
     assert first
-    what = "posts" if axis.kind == "repetition" else "distinct posts"
+    what = "posts" if axis.scorer.counts_repeats else "distinct posts"
     what += f" hit {axis.name}" + (f" ({axis.description})" if axis.description else "")
     if before is None:
         reason = f"{after:.0%} of this author's {what}, where an ordinary author stays under {axis.floor:.0%}."

@@ -52,7 +52,9 @@ class Encoder:
         self._words = self._network("words", models.words_model)
         self._meaning = self._network("meaning", models.meaning_model) if models.profile == "full" else None
         self.head = mlm.Head(self._words.folder)
-        self.fingerprint = "-".join(network.fingerprint for network in (self._words, self._meaning) if network)
+        networks = {"words": self._words, "meaning": self._meaning}
+        self.versions = {view: network.fingerprint for view, network in networks.items() if network}
+        self.fingerprint = "-".join(self.versions.values())
         self.words_width = self.head.embeddings.shape[1]
         views, inner, _ = self._run(["a"])
         self.width = sum(view.shape[1] for view in views)

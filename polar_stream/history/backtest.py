@@ -44,7 +44,9 @@ def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Resul
     days = float(np.ptp(timed)) / 86400 if len(timed) else 0.0
     for column, axis in enumerate(axes):
         own = sum(alert.axis == axis.name for alert in alerts)
-        short = np.bincount(table.authors[table.counted(axis)]) < fewest_posts(axis, authors * len(axes), alpha)
+        short = np.bincount(table.authors[table.counted(axis, column)], minlength=authors) < fewest_posts(
+            axis, authors * len(axes), alpha
+        )
         figures: list[float | None] = []
         for share in (0.3, 0.6):
             planted, onsets = plant(table, column, axis, share, np.random.default_rng(0))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import compress
 
 import msgspec
 import numpy as np
@@ -10,8 +11,8 @@ import numpy as np
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference, ReferenceBuilder
-from polar_stream.axes.words import TOP_SHARE, recentred
-from polar_stream.embedding.mlm import PRIOR_POSTS
+from polar_stream.axes.scorers.words import Words
+from polar_stream.axes.word_lists import TOP_SHARE
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.corpus import EncodedFile, encoded_posts
@@ -34,10 +35,10 @@ def calibrate(sources: Sequence[Source], loaded: ModelsAndAxes, excluded: Callab
     """`excluded` tells the accounts that are known not to be ordinary."""
     survey, authors = ReferenceBuilder(loaded.encoder), set[str]()
     with closing(EncodedFile()) as spool:
-        for posts, encoded in encoded_posts(sources, loaded, lambda post: not excluded(post.author)):
-            survey.add(encoded)
-            spool.add(posts, encoded)
-            authors.update(post.author for post in posts)
+        for batch in encoded_posts(sources, loaded, lambda post: not excluded(post.author)):
+            survey.add(batch.encoded)
+            spool.add(batch)
+            authors.update(post.author for post in compress(batch.posts, batch.embedded))
         if survey.posts < MIN_POSTS or len(authors) < MIN_AUTHORS:
             raise PolarError(
                 f"calibration needs at least {MIN_POSTS:,} posts by {MIN_AUTHORS} authors; "
@@ -45,19 +46,27 @@ def calibrate(sources: Sequence[Source], loaded: ModelsAndAxes, excluded: Callab
             )
         reference = survey.reference()
         before = loaded.axes if loaded.stored else catalog.load_axes(loaded.settings.axes, loaded.encoder, reference)
-        axes = [recentred(axis, reference) if axis.kind == "words" else axis for axis in before]
+        axes = [recentred(axis, reference) for axis in before]
         table = ScoreTable.of(spool, axes, reference, loaded.encoder)
     return Calibration(reference, before, [calibrated(axis, table, column) for column, axis in enumerate(axes)])
 
 
+def recentred(axis: Axis, reference: Reference) -> Axis:
+    if isinstance(axis.scorer, Words):
+        return msgspec.structs.replace(axis, scorer=axis.scorer.centred(reference))
+    return axis
+
+
 def calibrated(axis: Axis, table: ScoreTable, column: int) -> Axis:
     """A fitted axis keeps its threshold, which says what a hit means. A word axis's moves to the top 2%."""
-    counted = table.counted(axis)
+    counted = table.counted(axis, column)
+    if not counted.any():
+        return axis
     scores = table.scores[counted, column]
     threshold = float(np.quantile(scores, 1 - TOP_SHARE)) if axis.relative else axis.threshold
     counts = by_author(table.authors[counted], scores > threshold)
     limits = {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts)}
-    return msgspec.structs.replace(axis, centre=float(table.scores[:, column].mean()), **limits)
+    return msgspec.structs.replace(axis, centre=float(np.nanmean(table.scores[:, column])), **limits)
 
 
 def apply(calibration: Calibration, loaded: ModelsAndAxes, store: Store) -> None:
@@ -72,5 +81,6 @@ def apply(calibration: Calibration, loaded: ModelsAndAxes, store: Store) -> None
             transaction.axes.replace(transaction.axes.named(axis.name), axis)
         for page in transaction.authors.pages():
             for author in page:
-                author.vector[:] += shift * (author.posts / (author.posts + PRIOR_POSTS))
+                for view, part in calibration.reference.views.items():
+                    author.recentre(view, part, shift[part])
             transaction.authors.save(page)

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from tempfile import TemporaryFile
 
-from polar_stream.embedding.encoder import Encoded
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.feeds.sources import Source
-from polar_stream.history.posts import read_posts
+from polar_stream.history.posts import read_records
 from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.post import Post
 from polar_stream.system.runtime import one_blas_thread
@@ -17,17 +17,16 @@ from polar_stream.system.runtime import one_blas_thread
 
 def encoded_posts(
     sources: Sequence[Source], loaded: ModelsAndAxes, wanted: Callable[[Post], bool] = lambda post: True
-) -> Iterator[tuple[list[Post], Encoded]]:
-    """The posts of `read_posts`, in the languages of these models."""
+) -> Iterator[EncodedPosts]:
+    """The posts as the scorers get them. `wanted` is asked about those whose words are read."""
     settings = loaded.settings.model_copy(update={"languages": loaded.setup.languages})
-    begun: deque[tuple[list[Post], Future[Encoded]]] = deque()
+    begun: deque[Future[EncodedPosts]] = deque()
     with ThreadPoolExecutor(2) as beside, one_blas_thread:  # the models go on while the caller takes a batch
-        for posts in read_posts(sources, settings, wanted):
-            begun.append((posts, beside.submit(loaded.encoder.encode, [post.words for post in posts])))
+        for records in read_records(sources, settings, wanted):
+            begun.append(beside.submit(EncodedPosts.of, records, loaded.encoder))
             if len(begun) > 1:
-                first, encoding = begun.popleft()
-                yield first, encoding.result()
-        yield from ((posts, encoding.result()) for posts, encoding in begun)
+                yield begun.popleft().result()
+        yield from map(Future.result, begun)
 
 
 class EncodedFile:
@@ -37,11 +36,11 @@ class EncodedFile:
         self._file = TemporaryFile()  # noqa: SIM115
         self._batches = 0
 
-    def add(self, posts: list[Post], encoded: Encoded) -> None:
-        pickle.dump((posts, replace(encoded, masked=[])), self._file)
+    def add(self, batch: EncodedPosts) -> None:
+        pickle.dump(replace(batch, encoded=replace(batch.encoded, masked=[])), self._file)
         self._batches += 1
 
-    def __iter__(self) -> Iterator[tuple[list[Post], Encoded]]:
+    def __iter__(self) -> Iterator[EncodedPosts]:
         self._file.seek(0)
         return (pickle.load(self._file) for _ in range(self._batches))
 

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -95,9 +96,9 @@ def _read(
 
     posts: list[Post] = []
     vectors = [np.zeros((0, loaded.encoder.width), np.float32)]
-    for batch, encoded in encoded_posts(sources, loaded, first_time):
-        posts += batch
-        vectors.append(encoded.features[:, : loaded.encoder.width].copy())
+    for batch in encoded_posts(sources, loaded, first_time):
+        posts += compress(batch.posts, batch.embedded)
+        vectors.append(batch.encoded.features[:, : loaded.encoder.width].copy())
     return posts, np.concatenate(vectors)
 
 

@@ -21,13 +21,21 @@ log = logging.getLogger(__name__)
 def read_posts(
     sources: Sequence[Source], settings: Settings, wanted: Callable[[Post], bool] = lambda post: True
 ) -> Iterator[list[Post]]:
-    """The `wanted` posts that `watch` would score, in batches. A mistake in the sources shows at the call."""
+    """The `wanted` posts whose words `watch` would read, in batches. A mistake in the sources shows at the call."""
+    batches = read_records(sources, settings, wanted)
+    return filter(None, ([r.content for r in records if isinstance(r.content, Post)] for records in batches))
+
+
+def read_records(
+    sources: Sequence[Source], settings: Settings, wanted: Callable[[Post], bool]
+) -> Iterator[list[Record]]:
+    """Like `read_posts`, with the records that are skipped."""
     languages = settings.languages or ["en"]
     check_languages(languages)
     return _read(Sources.files(sources, settings), languages, wanted)
 
 
-def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], bool]) -> Iterator[list[Post]]:
+def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], bool]) -> Iterator[list[Record]]:
     summary, seen = Summary(), set()
 
     def sift(record: Record) -> Record:
@@ -43,6 +51,5 @@ def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], b
             records = list(map(sift, batch.records))
             summary.add(records)
             bar.update(len(records))
-            if posts := [record.content for record in records if isinstance(record.content, Post)]:
-                yield posts
+            yield records
     log.info("%s", summary.counts())

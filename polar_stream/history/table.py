@@ -1,8 +1,8 @@
 """A history reduced to what the tests see, and its replay through them."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import isnan, nan
 
 import numpy as np
 
@@ -11,16 +11,16 @@ from polar_stream.axes.reference import Reference
 from polar_stream.detection.alert import Alert, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
-from polar_stream.detection.authors.repeats import Recent
-from polar_stream.embedding.encoder import Encoded, Encoder
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.errors import PolarError
-from polar_stream.pipeline.learning import with_repetition
+from polar_stream.pipeline.learning import final_scores
 from polar_stream.post import Post
 
 
 @dataclass(frozen=True)
 class ScoreTable:
-    """A row for each post, in the order of the stream."""
+    """A row for each post that has a score, in the order of the stream."""
 
     authors: np.ndarray  # numbered from 0, (posts,)
     times: np.ndarray  # NaN where there is none, (posts,)
@@ -29,26 +29,27 @@ class ScoreTable:
 
     @classmethod
     def of(
-        cls, batches: Iterable[tuple[list[Post], Encoded]], axes: Sequence[Axis], reference: Reference, encoder: Encoder
+        cls, batches: Iterable[EncodedPosts], axes: Sequence[Axis], reference: Reference, encoder: Encoder
     ) -> ScoreTable:
-        numbers: dict[str, int] = {}
-        memories: dict[str, Recent] = defaultdict(Recent)
-        parts = []
-        for posts, encoded in batches:
-            table = np.column_stack([axis.score(encoded.texts, encoded.features, encoder) for axis in axes])
-            own = [memories[post.author] for post in posts]
-            scores, repeated = zip(*with_repetition(axes, table, encoded, reference, own), strict=True)
-            authors = [numbers.setdefault(post.author, len(numbers)) for post in posts]
-            parts.append(
-                (authors, np.array([post.time for post in posts], float), repeated, np.array(scores, np.float32))
-            )
+        known: dict[str, Author] = {}
+        active, parts = _active(axes), []
+        for batch in batches:
+            authors = [known.setdefault(post.author, _author(len(known))) for post in batch.posts]
+            prepared = [axis.scorer.prepare(batch, encoder, reference) for axis in axes]
+            rows = zip(batch.posts, authors, final_scores(batch, authors, active, prepared), strict=True)
+            parts += [
+                (int(author.token), nan if post.time is None else post.time, repeated, np.array(scores, np.float32))
+                for post, author, (scores, repeated) in rows
+                if not all(map(isnan, scores))
+            ]
         if not parts:
             raise PolarError("the history has no post to score")
-        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+        numbers, times, repeats, table = map(np.array, zip(*parts, strict=True))
+        return cls(np.unique(numbers, return_inverse=True)[1], times, repeats, table)
 
-    def counted(self, axis: Axis) -> np.ndarray:
+    def counted(self, axis: Axis, column: int) -> np.ndarray:
         """Which posts the axis's test sees."""
-        return ~self.repeated | (axis.kind == "repetition")
+        return (~self.repeated | axis.scorer.counts_repeats) & ~np.isnan(self.scores[:, column])
 
     def replay(self, axes: Sequence[Axis], alpha: float) -> list[Alert]:
         """The alerts that `watch` would raise on an empty store. Each one's `account` is its author's number."""
@@ -58,12 +59,18 @@ class ScoreTable:
             if begins and active.axis.alerts:
                 alerts.append(raise_alert(author, active))
 
-        width = max(len(axis.direction) if axis.direction is not None else 0 for axis in axes)
-        nothing = bytearray(4 * width)  # the tests never read a vector
+        nothing = bytearray(4 * max(axis.scorer.width for axis in axes))  # the tests never read a vector
         authors = [Author(str(number), str(number), nothing) for number in range(self.authors.max() + 1)]
-        active = [ActiveAxis(index, 1, axis, AxisState.new(axis)) for index, axis in enumerate(axes)]
-        detector = Detector(active, StartedTests(), alpha, lambda token: authors[int(token)], on_episode)
+        detector = Detector(_active(axes), StartedTests(), alpha, lambda token: authors[int(token)], on_episode)
         for number, time, repeated, scores in zip(self.authors, self.times, self.repeated, self.scores, strict=True):
             post = Post("", "", "", time=None if np.isnan(time) else float(time))
             detector.observe(authors[number], post, scores.tolist(), repeated)
         return alerts
+
+
+def _active(axes: Sequence[Axis]) -> list[ActiveAxis]:
+    return [ActiveAxis(index, 1, axis, AxisState.new(axis)) for index, axis in enumerate(axes)]
+
+
+def _author(number: int) -> Author:
+    return Author(str(number), "", bytearray())

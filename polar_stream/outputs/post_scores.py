@@ -3,6 +3,7 @@
 import json
 import secrets
 from collections.abc import Callable, Iterable, Iterator
+from math import isnan
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +96,9 @@ class PostScoreFile:
                 **({"author": post.author, "id": post.id, "url": post.url} if self._reveal else {"author": token}),
                 "time": format_time(post.time),
                 "community": None if _is_own_page(post) and not self._reveal else post.community,
-                "scores": {active.axis.name: float(f"{score:.7g}") for active, score in pairs},
+                "scores": {
+                    active.axis.name: None if isnan(score) else float(f"{score:.7g}") for active, score in pairs
+                },
                 "hits": [active.axis.name for active, score in pairs if active.is_hit(score)],
                 **self._made_by,
             }

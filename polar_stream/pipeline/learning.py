@@ -1,67 +1,68 @@
 """What a batch of encoded posts does to its authors: one vector step and one round of tests a post."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from itertools import compress
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
-from polar_stream.detection.authors.repeats import Recent
 from polar_stream.embedding import mlm
-from polar_stream.embedding.encoder import Encoded
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.post import Post
 
 
 class Scored(NamedTuple):
-    """The posts of one committed batch."""
+    """The posts of one committed batch whose words were read."""
 
     posts: list[Post]
     tokens: list[str]  # of their authors
     axes: Sequence[ActiveAxis]
-    scores: list[list[float]]  # by post, then by axis
+    scores: list[list[float]]  # by post, then by axis; NaN where an axis gave none
 
 
-def with_repetition(
-    axes: Sequence[Axis], table: np.ndarray, encoded: Encoded, reference: Reference, memories: Sequence[Recent]
+def final_scores(
+    batch: EncodedPosts, authors: Sequence[Author], axes: Sequence[ActiveAxis], prepared: Sequence[Sequence[Any]]
 ) -> Iterator[tuple[list[float], bool]]:
-    """Each row of the scores in `table`, (posts, axes), completed by what needs the memory of that post's author.
-
-    Also gives whether the post repeats its author's wording.
-    """
-    centred = encoded.features[:, : len(reference.mean)] - reference.mean
-    repetition = [index for index, axis in enumerate(axes) if axis.kind == "repetition"]
-    for text, scores, vector, memory in zip(encoded.texts, table.tolist(), centred, memories, strict=True):
-        repeated, nearness = memory.note(text, vector)
-        for index in repetition:
-            scores[index] = nearness
+    """Each post's scores, and whether it repeats its author's wording. `prepared` is by axis, then by post."""
+    scorers = [(active.id, active.axis.scorer.score) for active in axes]
+    for author, wording, values in zip(authors, batch.wordings, zip(*prepared, strict=True), strict=True):
+        repeated, scores = wording is not None and author.repeats(wording), []
+        for (axis, score), value in zip(scorers, values, strict=True):
+            memory = author.memories.pop(axis, None) or bytearray()
+            scores.append(score(value, memory, repeated))
+            if memory:
+                author.memories[axis] = memory
         yield scores, repeated
 
 
 def learn(
-    posts: Sequence[Post],
+    batch: EncodedPosts,
     authors: Sequence[Author],
-    encoded: Encoded,
     gradients: np.ndarray,
-    table: np.ndarray,
+    prepared: Sequence[Sequence[Any]],
     head: mlm.Head,
     reference: Reference,
     detector: Detector,
-) -> list[list[float]]:
-    """`authors`, `encoded`, `gradients` and `table` have an entry for each post. Returns the completed table."""
-    axes = [active.axis for active in detector.axes]
-    scored = list(with_repetition(axes, table, encoded, reference, [author.recent for author in authors]))
-    targets = encoded.features[:, : len(reference.mean)] - reference.target
-    words, ids = len(reference.gradient), [active.id for active in detector.axes]
-    for post, author, gradient, target, (scores, repeated) in zip(
-        posts, authors, gradients, targets, scored, strict=True
-    ):
-        vector = author.vector
-        target[:words] += head.at(gradient, vector[:words])
-        mlm.step(vector, target, author.posts + 1)
-        detector.observe(author, post, scores, repeated)
+) -> Scored:
+    """`authors` has an entry for each post, and `gradients` one for each that is embedded."""
+    scored = list(final_scores(batch, authors, detector.axes, prepared))
+    targets = batch.encoded.features[:, : len(reference.mean)] - reference.target
+    steps = batch.by_post(zip(gradients, targets, strict=True), None)
+    views, ids, read = reference.views, [active.id for active in detector.axes], batch.read
+    words = views["words"]
+    for post, is_read, author, step, (scores, repeated) in zip(batch.posts, read, authors, steps, scored, strict=True):
+        if step:
+            vector, (gradient, target) = author.vector, step
+            target[words] += head.at(gradient, vector[words])
+            for view, part in views.items():
+                mlm.step(vector[part], target[part], author.posts_in(view) + 1)
+        elif is_read:
+            author.miss(views, 1)
+        detector.observe(author, post, scores, repeated, is_read)
         if post.time is not None:
             author.add_to_month(post.time, ids, scores)
-    return [scores for scores, _ in scored]
+    tokens, rows = (author.token for author in authors), (scores for scores, _ in scored)
+    return Scored([*compress(batch.posts, read)], [*compress(tokens, read)], detector.axes, [*compress(rows, read)])

@@ -15,7 +15,7 @@ from polar_stream.store.setup import StoreSetup
 from polar_stream.store.store import Store
 from polar_stream.text.language_codes import check_languages
 
-_WAY_OUT = "Leave the setting out to keep the store's, or give a new --state folder."
+_WAY_OUT = "Leave the setting out to keep the store's, or change a view's model with `polar-stream view set`."
 
 
 class ModelsAndAxes:
@@ -39,9 +39,9 @@ class ModelsAndAxes:
         models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
         self.encoder = Encoder(models, settings.cache, settings.threads)
         self.setup = StoreSetup(
-            **models._asdict(), models=self.encoder.fingerprint, languages=languages, alpha=choose("alpha", ALPHA)
+            **models._asdict(), versions=self.encoder.versions, languages=languages, alpha=choose("alpha", ALPHA)
         )
-        if stored and stored.models != self.setup.models:
+        if stored and stored.versions != self.setup.versions:
             raise PolarError(
                 f"the store was made with the models {stored.words_model}, {stored.meaning_model} ({stored.models}), "
                 f"and these have other weights: {models.words_model}, {models.meaning_model} ({self.setup.models}). "
@@ -62,7 +62,7 @@ class ModelsAndAxes:
             return reference
         raise PolarError(
             "no reference ships for these models, and without one every author would look unusual. Make one from "
-            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER"
+            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER (or view set HISTORY)"
         )
 
     @cached_property
@@ -85,9 +85,9 @@ def initialise_or_check(settings: Settings, store: Store) -> ModelsAndAxes:
     check_axes(settings, store, loaded.setup)
     with store.write() as transaction:
         set_retention(transaction, settings)
-        axes = [active.axis for active in transaction.axes.active]
+        axes, reference = [active.axis for active in transaction.axes.active], transaction.axes.reference
     for axis in axes:  # another review model is refused now, not at the first batch
-        axis.check_models(loaded.encoder)
+        axis.check_models(loaded.encoder, reference)
     return loaded
 
 

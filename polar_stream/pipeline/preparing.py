@@ -4,13 +4,17 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
+from polar_stream.axes.reference import Reference
 from polar_stream.detection.authors.detector import ActiveAxis
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.feeds.batch import Batch
 from polar_stream.pipeline.opening import ModelsAndAxes
-from polar_stream.post import Post, Record, Skipped
+from polar_stream.post import Record, Skipped
 from polar_stream.store.store import Store
 from polar_stream.text.language import screen
 
@@ -23,7 +27,9 @@ class PreparedBatch:
     def __init__(self, batch: Batch, store: Store, loaded: ModelsAndAxes) -> None:
         self.batch = batch
         keys = [_key(record, store) for record in batch.records]
-        new, axes = store.with_retries(lambda stored: (stored.records.are_new(keys), stored.axes.active), write=False)
+        new, axes, reference = store.with_retries(
+            lambda stored: (stored.records.are_new(keys), stored.axes.active, stored.axes.reference), write=False
+        )
         self.keys = [key if is_new else None for key, is_new in zip(keys, new, strict=True)]
         self.owners = [
             store.secret.mask(store.secret.token(record.author), key) if key and record.author else b""
@@ -31,31 +37,26 @@ class PreparedBatch:
         ]
         self.records = [screen(record, loaded.setup.languages) for record in _only(batch.records, new, SEEN)]
         self._encoder = loaded.encoder
-        self.encoded = self._encoder.encode([post.words for post in self.posts])
-        self.gradients = self._encoder.gradients(self.encoded.masked)
-        self._scores: dict[tuple[int, int], np.ndarray] = {}
-        self.table(axes)
+        self.posts = EncodedPosts.of(self.records, self._encoder)
+        self.gradients = self._encoder.gradients(self.posts.encoded.masked)
+        self._values: dict[tuple[int, int], Sequence[Any]] = {}
+        self.for_axes(axes, reference)
 
-    @property
-    def posts(self) -> list[Post]:
-        return [record.content for record in self.records if isinstance(record.content, Post)]
-
-    def table(self, axes: Sequence[ActiveAxis]) -> np.ndarray:
-        """The posts' scores, (posts, axes). Only an axis that has changed since the last call is scored anew."""
+    def for_axes(self, axes: Sequence[ActiveAxis], reference: Reference) -> list[Sequence[Any]]:
+        """What each scorer prepares. Only an axis that has changed since the last call prepares anew."""
         for active in axes:
-            if (key := (active.id, active.version)) not in self._scores:
-                self._scores[key] = active.axis.score(self.encoded.texts, self.encoded.features, self._encoder)
-        return np.column_stack([self._scores[active.id, active.version] for active in axes])
+            if (key := (active.id, active.version)) not in self._values:
+                self._values[key] = active.axis.scorer.prepare(self.posts, self._encoder, reference)
+        return [self._values[active.id, active.version] for active in axes]
 
     def keep(self, wanted: list[bool], otherwise: Skipped) -> None:
         """`wanted` has an entry for each record."""
         if all(wanted):
             return
-        pairs = zip(self.records, wanted, strict=True)
-        kept = np.array([want for record, want in pairs if isinstance(record.content, Post)], bool)
-        self.records, self.encoded = _only(self.records, wanted, otherwise), self.encoded.where(kept)
-        self.gradients = self.gradients[kept]
-        self._scores = {key: scores[kept] for key, scores in self._scores.items()}
+        kept = [want for record, want in zip(self.records, wanted, strict=True) if record.post]
+        self.gradients = self.gradients[np.array([*compress(kept, self.posts.embedded)], bool)]
+        self.records, self.posts = _only(self.records, wanted, otherwise), self.posts.where(kept)
+        self._values = {key: [*compress(values, kept)] for key, values in self._values.items()}
 
 
 class PreparePool(ThreadPoolExecutor):

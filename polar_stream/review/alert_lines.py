@@ -99,6 +99,7 @@ class AlertFormatter:
     def _evidence(self, hit: Evidence, name: str) -> EvidenceLine:
         with self._store.read() as transaction:
             axis = next((active.axis for active in transaction.axes.active if active.axis.name == name), None)
+            reference = transaction.axes.reference
         return EvidenceLine(
             post=hit.post,
             id=hit.id,
@@ -106,5 +107,5 @@ class AlertFormatter:
             time=format_time(hit.time),
             score=round(hit.score, 4),
             text=hit.text,
-            words=driving_words(hit.text, axis, self._encoder()) if axis else [],
+            words=driving_words(hit.text, axis, self._encoder(), reference) if axis else [],
         )

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from polar_stream.axes.scorers.words import Words
 from polar_stream.detection.alert import cumulatives
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
@@ -55,7 +56,7 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
 
 def _word_statistics(authors: Authors, axes: Sequence[ActiveAxis]) -> dict[int, np.ndarray]:
     """By word axis, every author's s, p and adjusted p. BH needs all of them first, so the authors are read twice."""
-    poles = {active.id: active.axis.poles for active in axes if active.axis.poles}
+    poles = {active.id: scorer.poles for active in axes if isinstance(scorer := active.axis.scorer, Words)}
     pages = defaultdict(list)
     for vectors in authors.vector_pages() if poles else ():
         for axis, words in poles.items():
@@ -71,7 +72,7 @@ def _score(
     track = author.tracks.get(active.id) or Track()
     test = None if track.is_stale(active.version) else track.test
     firing = test is not None and track.firing
-    posts = author.posts if active.axis.direction is not None else track.posts
+    posts = author.posts_in("words") if active.axis.scorer.width else track.posts
     s, p, p_bh = polar or (None, None, None)
     return Score(  # by position, since there is one for every author and axis
         name,

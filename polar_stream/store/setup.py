@@ -10,6 +10,14 @@ class StoreSetup(msgspec.Struct, kw_only=True):
     words_model: str
     meaning_model: str
     review_model: str
-    models: str  # the fingerprint of the views' weights; an axis names its review model's
+    versions: dict[str, str]  # by view, in the order of the vector: the fingerprint of its model's weights
     languages: list[str]
     alpha: float
+
+    @property
+    def models(self) -> str:
+        """All the versions in one word, as figures and axis files give them."""
+        return "-".join(self.versions.values())
+
+    def described(self) -> dict[str, object]:
+        return {**msgspec.structs.asdict(self), "models": self.models}

@@ -101,14 +101,14 @@ class Store:
     def read(self) -> Iterator[Transaction]:
         """One consistent view, which does not hold up a writer."""
         with self._connection(write=False) as connection:
+            self._check_unchanged(connection)
             yield Transaction(connection, self.secret, self._decoded)
 
     @contextmanager
     def write(self) -> Iterator[Transaction]:
-        """All or nothing, and one at a time. The authors and standings that were fetched are written back."""
+        """All or nothing, and one at a time. The authors and axis states that were fetched are written back."""
         with self._connection(write=True) as connection:
-            if not migrations.is_current(connection):
-                raise PolarError("the store was replaced by one of an earlier format: start again, to upgrade it")
+            self._check_unchanged(connection)
             transaction = Transaction(connection, self.secret, self._decoded)
             yield transaction
             transaction.flush()
@@ -164,6 +164,13 @@ class Store:
 
     def close(self) -> None:
         self._backend.engine.dispose()
+
+    def _check_unchanged(self, connection: Connection) -> None:
+        found, setup = connection.execute(select(schema.store.c.format, schema.store.c.setup)).one()
+        if found != migrations.current_format():
+            raise PolarError(f"the store was replaced by one of format {found}: start again")
+        if self.setup and self.setup.versions != msgspec.json.decode(setup, type=StoreSetup).versions:
+            raise PolarError("the store's views were changed: start again, to load their models")
 
     def _open(self) -> StoreSetup | None:
         with self._connection(write=False) as connection:

@@ -10,6 +10,8 @@ from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
 from polar_stream.store.privacy.secret import Secret
+from polar_stream.store.setup import StoreSetup
+from polar_stream.store.tables import schema
 from polar_stream.store.tables.alerts import Alerts
 from polar_stream.store.tables.authors import Authors
 from polar_stream.store.tables.axes import Axes
@@ -70,6 +72,9 @@ class Transaction:
         active = self.axes.named(name)
         self._close_all(name, "The axis was removed.")
         self.axes.remove(active)
+
+    def set_setup(self, setup: StoreSetup) -> None:
+        self.connection.execute(schema.store.update().values(setup=msgspec.json.encode(setup)))
 
     def flush(self) -> None:
         self.authors.flush()

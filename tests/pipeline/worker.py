@@ -12,10 +12,10 @@ from pathlib import Path
 
 from aiokafka.consumer.group_coordinator import GroupCoordinator
 
-from polar_stream import monitor
 from polar_stream.cli import main
 from polar_stream.outputs.sinks.delivery import Delivery
 from polar_stream.outputs.telemetry.health import Health
+from polar_stream.pipeline import committing
 from polar_stream.pipeline.preparing import PreparedBatch
 from polar_stream.store.store import Store
 from polar_stream.store.tables.counts import Counts
@@ -27,7 +27,7 @@ STEPS = {
     "encoded": (PreparedBatch, "__init__", lambda _, batch, *__: batch.records),
     "advanced": (Positions, "advance", lambda *_: True),
     "claimed": (Records, "claim", lambda _, keys, *__, **___: keys),
-    "tested": (monitor, "learn", lambda posts, *_: posts),
+    "tested": (committing, "learn", lambda batch, *_: batch.posts),
     "written": (Counts, "flush", lambda counts: counts._added["posts"]),
     "committed": (Store, "with_retries", lambda _, work, **__: isinstance(work, functools.partial)),
     "acknowledged": (Health, "heard_from", lambda *_: True),

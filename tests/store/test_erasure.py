@@ -39,7 +39,7 @@ def test_forget_leaves_nothing_and_a_replay_brings_nothing_back(state, tmp_path)
     with_a_backlog(state, write_posts(tmp_path / "posts.jsonl", posts))
     (alert,) = cli("alerts", "--state", state).lines
     with reading(state) as transaction:
-        assert transaction.axes.named("repetition").standing.waiting and transaction.alerts.count_queued(0)
+        assert transaction.axes.named("repetition").state.waiting and transaction.alerts.count_queued(0)
     (tmp_path / "list.txt").write_text("waits\n\nuntimed\nnobody\n")
     told = cli("forget", alert["token"], "--from", tmp_path / "list.txt", "--state", state)
     assert "Forgot 3 authors, with 1 alerts and 1 dead letters" in told.out and "number 4 of" in told.err
@@ -50,7 +50,7 @@ def test_forget_leaves_nothing_and_a_replay_brings_nothing_back(state, tmp_path)
         assert counts(state) == {"stays": 5} and status(state)["counts"]["authors"] == 1
         with reading(state) as transaction:
             assert not [*transaction.alerts.find(), *transaction.alerts.queued(0)]
-            assert not transaction.axes.named("repetition").standing.waiting
+            assert not transaction.axes.named("repetition").state.waiting
             assert not transaction.connection.execute(schema.excerpts.select()).all()
             assert {json.loads(letter.raw)["author"] for letter in transaction.dead_letters} == {"zoëlle"}
 

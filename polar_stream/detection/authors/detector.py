@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import isnan
 
 import msgspec
 
@@ -63,12 +64,18 @@ class Detector:
     author: Callable[[str], Author]  # by token: one author's evidence can tip another's test
     on_episode: Callable[[Author, ActiveAxis, bool], None]  # called as one begins (True), and just before it ends
 
-    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
-        """Take the author's next post, with its score on each axis."""
-        author.posts += 1
-        author.time = time = post.time
-        number, tracks = author.posts, author.tracks
+    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool, read: bool = True) -> None:
+        """Take the author's next post, with its score on each axis.
+
+        One whose words were not `read`, such as a repost, is tested where it has a score, and is never evidence.
+        """
+        if read:
+            author.posts += 1
+            author.time = post.time
+        number, time, tracks = author.posts, post.time, author.tracks
         for active, score in zip(self.axes, scores, strict=True):
+            if isnan(score):
+                continue
             axis, track = active.axis, tracks.get(active.id) or tracks.setdefault(active.id, Track())
             hit = active.is_hit(score)
             track.posts += 1
@@ -76,10 +83,10 @@ class Detector:
             track.hits += hit
             if axis.alerts:
                 track.mark_path(time)
-            if repeated and axis.kind != "repetition":
+            if repeated and not axis.scorer.counts_repeats:
                 continue
             self._begin_if_due(active, track)
-            if hit and axis.alerts and not track.firing:
+            if hit and read and axis.alerts and not track.firing:
                 latest = Evidence(score, number, time, post.id, post.url, excerpt(post))
                 track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
             for burst in track.close_bursts(hit, number, time):

@@ -5,22 +5,20 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
-
 from polar_stream.axes import codec
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.store.setup import StoreSetup
 from polar_stream.system.release import RELEASE
 
-_OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", "centre", "offset")
+_OF_AN_AXIS = ("kind", "description", "source", "alerts", "threshold", "floor", "centre")
 
 
 def provenance(setup: StoreSetup, reference: Reference, axes: Sequence[ActiveAxis]) -> dict[str, Any]:
     """Its `settings` is a digest of the rest, by which a row of figures refers to it."""
     about = {
         "version": RELEASE,
-        **msgspec.structs.asdict(setup),
+        **setup.described(),
         "reference": {"posts": reference.posts, "digest": _digest(codec.encode(reference))},
         "axes": {
             active.axis.name: {"version": active.version} | {key: getattr(active.axis, key) for key in _OF_AN_AXIS}

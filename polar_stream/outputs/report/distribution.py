@@ -31,7 +31,7 @@ class Distribution:
     def add(self, page: Sequence[Author], vectors: np.ndarray) -> None:
         """`vectors` are those of the page, (authors, width)."""
         active = self._active
-        scores, is_projection = np.array(cumulatives(page, vectors, active)), active.axis.direction is not None
+        scores, is_projection = np.array(cumulatives(page, vectors, active)), active.axis.scorer.width
         self._pages.append(scores[[a.posts > 0 if is_projection else active.id in a.tracks for a in page]])
         if active.axis.alerts:
             firing = (author for author in page if (track := author.tracks.get(active.id)) and track.firing)

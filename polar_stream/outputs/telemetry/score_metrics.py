@@ -28,7 +28,7 @@ class _Tally:
 
     @classmethod
     def new(cls, active: ActiveAxis) -> _Tally:
-        bounds = _CHANCES if active.axis.direction is None else _PROJECTIONS
+        bounds = _PROJECTIONS if active.axis.scorer.width else _CHANCES
         return cls(bounds, np.zeros(len(bounds) + 1, np.int64))
 
 
@@ -46,7 +46,9 @@ class PostScores(Collector):
             for active, scores in zip(scored.axes, table.T, strict=True):
                 key = active.id, active.axis.name
                 tally = self._tallies[key] = before.get(key) or _Tally.new(active)
-                tally.counts += np.bincount(np.searchsorted(tally.bounds, scores), minlength=len(tally.counts))
+                tally.counts += np.bincount(
+                    np.searchsorted(tally.bounds, scores[~np.isnan(scores)]), minlength=len(tally.counts)
+                )
                 tally.hits += int(np.count_nonzero(scores > active.axis.threshold))
 
     def collect(self) -> Iterator[Metric]:

@@ -20,7 +20,7 @@ def status(store: Store) -> dict[str, Any]:
         counts, alerts = transaction.counts.all(), transaction.alerts
         positions, open_alerts = transaction.positions.all(), alerts.open_by_axis()
         return {
-            "store": {"state": str(store.state), "id": store.id, **msgspec.structs.asdict(store.setup)},
+            "store": {"state": str(store.state), "id": store.id, **store.setup.described()},
             "versions": {
                 "release": RELEASE,
                 "format": migrations.current_format(),

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from polar_stream.axes import catalog
-from polar_stream.axes.words import WordLists
+from polar_stream.axes.word_lists import WordLists
 from polar_stream.embedding.building.extra import needs_torch
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from polar_stream.axes.words import WordLists, known_poles
+from polar_stream.axes.word_lists import WordLists, known_poles
 from polar_stream.stats.association import association
 from polar_stream.stats.fdr import ALPHA, adjusted
 from polar_stream.stats.ranks import auroc

@@ -1,6 +1,7 @@
 """The store's axes and reference. Every transaction reads their versions, so a change needs no restart."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import Any
 
 import msgspec
@@ -29,7 +30,9 @@ class Axes:
             ActiveAxis(
                 row.id,
                 row.version,
-                self._definition(row.id, row.version, select(axes.c.definition).where(axes.c.id == row.id), Axis),
+                self._definition(
+                    row.id, row.version, select(axes.c.definition).where(axes.c.id == row.id), Axis.decode
+                ),
                 msgspec.json.decode(row.standing, type=AxisState),
             )
             for row in rows
@@ -45,7 +48,8 @@ class Axes:
 
     @property
     def reference(self) -> Reference:
-        return self._definition("reference", self.reference_version, select(reference.c.definition), Reference)
+        decode = partial(codec.decode, kind=Reference)
+        return self._definition("reference", self.reference_version, select(reference.c.definition), decode)
 
     def named(self, name: str) -> ActiveAxis:
         for active in self.active:
@@ -54,7 +58,7 @@ class Axes:
         raise PolarError(f"the store has no axis {name}; it has {', '.join(w.axis.name for w in self.active)}")
 
     def add(self, axis: Axis) -> None:
-        row = axes.insert().values(name=axis.name, version=1, definition=codec.encode(axis))
+        row = axes.insert().values(name=axis.name, version=1, definition=axis.encode())
         number = self._connection.execute(row.returning(axes.c.id)).scalar_one()
         standing = msgspec.json.encode(AxisState.new(axis))
         self._connection.execute(standings.insert().values(axis=number, standing=standing))
@@ -63,7 +67,7 @@ class Axes:
         """Change an axis's settings, which restarts its tests and no other's."""
         active.axis, active.version = axis, active.version + 1
         active.state = AxisState.new(axis, active.state.rejected)
-        values = {"version": active.version, "definition": codec.encode(axis)}
+        values = {"version": active.version, "definition": axis.encode()}
         self._connection.execute(axes.update().where(axes.c.id == active.id).values(values))
 
     def remove(self, active: ActiveAxis) -> None:
@@ -82,9 +86,9 @@ class Axes:
         if "arrivals" in vars(self):
             self._connection.execute(store.update().values(arrivals=msgspec.json.encode(self.arrivals)))
 
-    def _definition[T](self, key: object, version: int, query: Select, kind: type[T]) -> T:
+    def _definition[T](self, key: object, version: int, query: Select, decode: Callable[[bytes], T]) -> T:
         known_version, value = self._decoded.get(key, (None, None))
         if known_version != version:
-            value = codec.decode(self._connection.execute(query).scalar_one(), kind)
+            value = decode(self._connection.execute(query).scalar_one())
             self._decoded[key] = version, value
         return value

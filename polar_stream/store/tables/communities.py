@@ -40,7 +40,10 @@ class Communities:
                 community = found[post.community]
                 community.posts += 1
                 community.vector[:] += (vector - community.vector) / community.posts
-        rows = [{"key": self._key(name), "sealed": self._secret.seal_value(value)} for name, value in found.items()]
+        self.save(found.values())
+
+    def save(self, changed: Iterable[Community]) -> None:
+        rows = [{"key": self._key(one.name), "sealed": self._secret.seal_value(one)} for one in changed]
         upsert(self._connection, communities, rows)
 
     def find(self, names: Iterable[str] | None = None) -> Iterator[Community]:

@@ -5,8 +5,9 @@ import logging
 import msgspec
 import numpy as np
 
-from polar_stream.axes.axis import Axis, Poles
+from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorers.words import Poles, Words
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
 
@@ -56,25 +57,15 @@ def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Referenc
     difference = pos_vectors.mean(axis=0) - neg_vectors.mean(axis=0)
     if np.linalg.norm(difference) < 1e-6:
         raise PolarError(f"axis {name}: pos and neg are the same words")
-    axis = Axis(
+    scorer = Words(direction=difference, poles=Poles(pos, neg, pos_vectors, neg_vectors))
+    return Axis(
         name=name,
-        kind="words",
+        scorer=scorer.centred(reference),
         description=lists.description or "",
-        models=encoder.fingerprint,
+        models=encoder.versions["words"],
         alerts=lists.alerts,
         threshold=TOP_DEVIATIONS if lists.threshold is None else lists.threshold,
         relative=lists.threshold is None,
         floor=lists.floor,
         usual=TOP_SHARE,
-        direction=difference,
-        poles=Poles(pos, neg, pos_vectors, neg_vectors),
     )
-    return recentred(axis, reference)
-
-
-def recentred(axis: Axis, reference: Reference) -> Axis:
-    """The word axis whose scores read as standard deviations from the reference's mean."""
-    assert axis.direction is not None
-    direction = axis.direction / reference.spread(axis.direction)
-    offset = -float(reference.mean[: len(direction)] @ direction)
-    return msgspec.structs.replace(axis, direction=direction, offset=offset)

@@ -1,0 +1,1 @@
+"""One kind of axis a file. The file's name is the `kind` in an axis file; nothing else registers it."""

@@ -1,0 +1,41 @@
+"""How near a post is to one of its author's recent posts, from 0 to 1."""
+
+import math
+from typing import ClassVar
+
+import numpy as np
+
+from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorer import Scorer
+from polar_stream.embedding.encoder import Encoder
+from polar_stream.embedding.posts import EncodedPosts
+
+KEPT_SKETCHES = 16
+SKETCH_BITS = 128
+MIN_WORDS = 6  # everyone repeats "thanks a lot"
+
+
+class Repetition(Scorer):
+    """A sketch is the signs of a post's centred vector. The share in which two differ estimates their angle."""
+
+    counts_repeats: ClassVar[bool] = True
+
+    def prepare(self, batch: EncodedPosts, encoder: Encoder, reference: Reference) -> list[bytes | float]:
+        """A post's sketch, which is empty if it has no vector, or else its score."""
+        centred = batch.encoded.features[:, : encoder.width] - reference.mean
+        sketches = batch.by_post(map(bytes, np.packbits(centred[:, :SKETCH_BITS] > 0, axis=1)), b"")
+        return [
+            math.nan if wording is None else 0.0 if wording.count(" ") + 1 < MIN_WORDS else sketch
+            for wording, sketch in zip(batch.wordings, sketches, strict=True)
+        ]
+
+    def score(self, prepared: bytes | float, memory: bytearray, repeated: bool) -> float:
+        if isinstance(prepared, float):
+            return prepared
+        if not (size := len(prepared)):
+            return float(repeated)
+        bits = int.from_bytes(prepared)
+        recent = (int.from_bytes(memory[start : start + size]) for start in range(0, len(memory), size))
+        apart = min(((bits ^ other).bit_count() for other in recent), default=8 * size)
+        memory[:] = memory[(1 - KEPT_SKETCHES) * size :] + prepared
+        return 1.0 if repeated else max(0.0, math.cos(math.pi * apart / (8 * size)))
