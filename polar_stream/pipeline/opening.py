@@ -62,7 +62,8 @@ class ModelsAndAxes:
             return reference
         raise PolarError(
             "no reference ships for these models, and without one every author would look unusual. Make one from "
-            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER (or view set HISTORY)"
+            "ordinary posts, with the same settings: polar-stream calibrate HISTORY --state FOLDER"
+            " (or view set HISTORY)"
         )
 
     @cached_property
