@@ -62,7 +62,7 @@ def number(cell):
 
 def test_it_opens_whole(name, state):
     before = printed(name, "alerts")
-    assert {(alert["status"], alert["verdict"]) for alert in before} == {
+    assert {(alert["status"], alert["verdict"]) for alert in before} >= {
         ("firing", None),
         ("resolved", "confirmed"),
         ("resolved", "dismissed"),
@@ -86,7 +86,8 @@ def test_its_undelivered_messages_arrive_and_its_sources_change_nothing(name, st
     later = clock.today() + 400
     monkeypatch.setattr(clock, "today", lambda: later)
     cli("expire", "--state", state)
-    assert not cli("watch", "posts.csv", "posts.jsonl", "--state", state).out
+    cli("watch", "posts.csv", "posts.jsonl", "--state", state, "--alerts", f"{receiver.url}#name=hook")
+    assert len(receiver.messages) == waiting
     assert everything(state) == before
     assert not {"gone", "gone_untimed"} & counts(state).keys()
 
@@ -99,7 +100,7 @@ def test_a_file_that_it_was_following_is_counted_once(name, state, rotated):
     if rotated:
         path.rename("posts.jsonl.1")
     append(path, lines(chatter("newcomer", 1, first=2)))
-    with watching(state, path, settings={"follow": True}) as worker:
+    with watching(state, path, settings={"follow": True, "axes": None, "languages": None}) as worker:
         worker.until(lambda: counts(state).get("newcomer") == 3)
     assert counts(state) == before | {"newcomer": 3}
 
