@@ -4,6 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from polar_stream.store.store import Store
+from polar_stream.store.tables.alerts import AlertFilter
 
 
 def multiply(store: Store, count: int) -> None:
@@ -11,7 +12,7 @@ def multiply(store: Store, count: int) -> None:
     rng = np.random.default_rng(0)
     with store.read() as transaction:
         models = list(transaction.authors)
-        alerts = {model.token: list(transaction.alerts.find(token=model.token)) for model in models}
+        alerts = {model.token: list(transaction.alerts.find(AlertFilter(author=model.token))) for model in models}
     for start in range(len(models), count, 10_000):
         with store.write() as transaction:
             for n in range(start, min(start + 10_000, count)):
@@ -21,4 +22,5 @@ def multiply(store: Store, count: int) -> None:
                 transaction.authors.add([replace(model, raw_vector=bytearray(vector.tobytes()), **who)])
                 transaction.counts.add("posts", model.posts)
                 for alert in alerts[model.token]:
-                    transaction.alerts.announce(replace(alert, id=f"{alert.id[:10]}{n:08x}", **who))
+                    subject = replace(alert.subject, **who)
+                    transaction.alerts.announce(replace(alert, id=f"{alert.id[:10]}{n:08x}", subject=subject))

@@ -14,19 +14,24 @@ if TYPE_CHECKING:
     from polar_stream.research.study.run import run_study
     from polar_stream.review.alert_lines import AlertLine
     from polar_stream.review.scores import Score
+    from polar_stream.review.service import ReviewService, open_review
     from polar_stream.settings import Settings
     from polar_stream.social_axes.method import Method
+    from polar_stream.store.tables.alerts import AlertFilter
 
 __all__ = [
+    "AlertFilter",
     "AlertLine",
     "Method",
     "Monitor",
     "PolarError",
     "Recipe",
+    "ReviewService",
     "Score",
     "Settings",
     "Summary",
     "export",
+    "open_review",
     "publish",
     "rank_communities",
     "run_study",
@@ -34,9 +39,12 @@ __all__ = [
 
 # Imported on first use, so that `polar-stream --help` answers at once.
 _MODULES = {
+    "AlertFilter": "store.tables.alerts",
     "AlertLine": "review.alert_lines",
     "Monitor": "monitor",
     "PolarError": "errors",
+    "ReviewService": "review.service",
+    "open_review": "review.service",
     "Score": "review.scores",
     "Settings": "settings",
     "Summary": "pipeline.summary",

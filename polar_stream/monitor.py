@@ -25,8 +25,9 @@ from polar_stream.pipeline.opening import initialise_or_check
 from polar_stream.pipeline.preparing import PreparedBatch, PreparePool
 from polar_stream.pipeline.summary import Summary
 from polar_stream.pipeline.upkeep import Upkeep
-from polar_stream.review.alert_lines import AlertFormatter, AlertLine
-from polar_stream.review.scores import Score, scores
+from polar_stream.review.alert_lines import AlertLine
+from polar_stream.review.scores import Score
+from polar_stream.review.service import ReviewService
 from polar_stream.settings import Settings
 from polar_stream.settings.database import Database
 from polar_stream.store.store import Store
@@ -50,7 +51,7 @@ class Monitor:
             self.store = stack.enter_context(closing(Store(state, self.settings, temporary=not self.settings.state)))
             self._loaded = initialise_or_check(self.settings, self.store)
             self._resources = stack.pop_all()
-        self._formatter = AlertFormatter(self.store, self.settings, lambda: self._loaded.encoder)
+        self.review = ReviewService(self.store, self.settings, lambda: self._loaded.encoder)
         self._health = Health(self.settings.stall_seconds)
         self.metrics = Metrics(self.store, self._health)
         self.metrics.registry.register(CommunityCollector(self.store, self.settings))
@@ -73,7 +74,7 @@ class Monitor:
         """
         plan, summary, stop = Sources(sources, self.settings), Summary(), stop or Event()
         endless = plan.endless(stop, self.store, f"polar-stream-{self.store.id}")
-        deliveries = Deliveries(sinks, on_alert, self.store, self._formatter, self.metrics, self.settings, stop)
+        deliveries = Deliveries(sinks, on_alert, self.review, self.metrics, self.settings, stop)
         muted = sinks is not None and not deliveries.names
         journal = on_scores if isinstance(on_scores, PostScoreFile) else None
         preparing = PreparePool(self._prepare, self._core)
@@ -97,15 +98,15 @@ class Monitor:
 
     def scores(self) -> Iterator[Score]:
         """A row for each author and axis."""
-        return scores(self.store, self.settings.reveal)
+        return self.review.scores()
 
     def alerts(self) -> list[AlertLine]:
         """Every alert in the store, oldest first."""
-        return list(self._formatter.stored())
+        return list(self.review.alerts())
 
     def report(self, path: str | Path) -> None:
         """Write the page that `polar-stream report` writes."""
-        write_report(Path(path), self.store, self._formatter)
+        write_report(Path(path), self.review)
 
     def close(self) -> None:
         self._resources.close()

@@ -103,6 +103,7 @@ def calibrate(
     from polar_stream.history.labels import check_label, read_labels, read_lines
     from polar_stream.pipeline.opening import ModelsAndAxes, check_axes
     from polar_stream.store.store import Store
+    from polar_stream.store.tables.alerts import AlertFilter
 
     if not settings.state or bool(labels) != bool(positive):
         raise click.UsageError(
@@ -118,7 +119,8 @@ def calibrate(
     if loaded.stored:
         check_axes(settings, store, loaded.setup)
         with store.read() as transaction:
-            bad |= {alert.token for alert in transaction.alerts.find() if alert.verdict == "confirmed"}
+            confirmed = transaction.alerts.find(AlertFilter(verdict="confirmed"))
+            bad |= {author.token for alert in confirmed for author in alert.authors}
     left_out: set[str] = set()
 
     def excluded(account: str) -> bool:

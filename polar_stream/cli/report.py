@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import click
 
 from polar_stream.cli.options import with_settings
-from polar_stream.cli.review import open_alerts
 
 if TYPE_CHECKING:
+    from polar_stream.detection.alert import Status
     from polar_stream.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -21,12 +21,14 @@ log = logging.getLogger(__name__)
 @click.option("--status", type=click.Choice(["firing", "resolved"]), help="List only these alerts.")
 @click.option("--most", type=click.IntRange(min=1), default=1000, show_default=True, help="How many alerts to list.")
 @with_settings("state", "reveal")
-def report(settings: Settings, out: Path, axis: str | None, status: str | None, most: int) -> None:
+def report(settings: Settings, out: Path, axis: str | None, status: Status | None, most: int) -> None:
     """Write one HTML page with the alert queue, each alert's trajectory and each axis's distribution."""
-    from polar_stream.outputs.report.content import Selection
     from polar_stream.outputs.report.page import write_report
+    from polar_stream.review.service import open_review
+    from polar_stream.review.shortlist import Selection
 
-    written = write_report(out, *open_alerts(settings), Selection(axis, status, most))
+    with open_review(settings) as review:
+        written = write_report(out, review, Selection(axis, status, most))
     if written.listed < written.matching:
         log.warning("listed %d of %d alerts; --most, --axis and --status choose others", *written)
     print(out.absolute())

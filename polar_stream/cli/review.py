@@ -1,10 +1,11 @@
-"""A moderator's commands: alerts, explain, confirm and dismiss."""
+"""A moderator's commands: alerts, author, explain, confirm and dismiss."""
 
 import json
 import logging
 import sys
+from collections.abc import Iterable
 from importlib import resources
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -13,50 +14,88 @@ from polar_stream.text.escaping import write_csv
 
 if TYPE_CHECKING:
     from polar_stream.detection.alert import Verdict
-    from polar_stream.review.alert_lines import AlertFormatter
     from polar_stream.settings import Settings
-    from polar_stream.store.store import Store
 
 log = logging.getLogger(__name__)
 
 
-def open_alerts(settings: Settings) -> tuple[Store, AlertFormatter]:
-    from functools import cache
+def _seconds(_context: click.Context, _option: click.Parameter, value: str | None) -> float | None:
+    from polar_stream.text.times import parse_time
 
-    from polar_stream.pipeline.opening import ModelsAndAxes
-    from polar_stream.review.alert_lines import AlertFormatter
-    from polar_stream.store.store import Store
-
-    store = Store.existing(settings)
-    return store, AlertFormatter(store, settings, cache(lambda: ModelsAndAxes(settings, store).encoder))
+    try:
+        return None if value is None else parse_time(value)
+    except ValueError:
+        raise click.BadParameter("write it like 2024-01-31 or 2024-01-31T09:30:00Z") from None
 
 
 @click.command()
 @click.option("--axis", help="Only those on this axis.")
 @click.option("--status", type=click.Choice(["firing", "resolved"]))
-@click.option("--author", metavar="TOKEN_OR_ID", help="Only this author's.")
+@click.option("--kind", type=click.Choice(["level", "drift", "group"]))
+@click.option("--verdict", type=click.Choice(["confirmed", "dismissed", "none"]))
+@click.option("--author", metavar="TOKEN_OR_ID", help="Only those that name this author.")
+@click.option("--since", metavar="TIME", callback=_seconds, help="Only those raised then or later.")
+@click.option("--until", metavar="TIME", callback=_seconds, help="Only those raised before then.")
+@click.option("--newest-first", is_flag=True, help="Begin with the alert that was raised last.")
+@click.option("--limit", type=click.IntRange(min=1), help="Print at most this many, and log a cursor to the rest.")
+@click.option("--cursor", metavar="CURSOR", help="Go on where a run with --limit ended.")
 @click.option("--labels", is_flag=True, help="Print the verdicts as CSV for `axis fit --labels`.")
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of what sinks get, and nothing else.")
 @with_settings("state", "reveal")
 def alerts(
-    settings: Settings, axis: str | None, status: str | None, author: str | None, labels: bool, schema: bool
+    settings: Settings,
+    newest_first: bool,
+    limit: int | None,
+    cursor: str | None,
+    labels: bool,
+    schema: bool,
+    **filters: Any,
 ) -> None:
     """Print a JSON line for each alert in the store, oldest first."""
     if schema:
         print(resources.files("polar_stream.outputs.sinks").joinpath("alert.schema.json").read_text(), end="")
         return
-    store, formatter = open_alerts(settings)
-    with store.read() as transaction:
-        found = transaction.alerts.find(axis, status, author and transaction.authors.token_of(author))
-        if not labels:
-            for alert in found:
-                print(json.dumps(formatter.line(alert)))
-            return
-        settled = [alert for alert in found if alert.verdict]
-    if len(axes := sorted({alert.axis for alert in settled})) > 1:
-        raise click.UsageError(f"a verdict is about one axis: give --axis, one of {', '.join(axes)}")
-    latest = {alert.account if settings.reveal else alert.token: alert.verdict for alert in settled}
-    write_csv(sys.stdout, ["author", "label"], latest.items())
+    if labels and (newest_first or limit or cursor):
+        raise click.UsageError("--labels prints every verdict: leave out --newest-first, --limit and --cursor")
+    from polar_stream.review.service import open_review
+    from polar_stream.store.tables.alerts import AlertFilter
+
+    wanted = AlertFilter(**filters)
+    with open_review(settings) as review:
+        if labels:
+            _print_labels(review.verdicts(wanted))
+        elif limit:
+            page = review.queue(wanted, limit=limit, cursor=cursor, newest_first=newest_first)
+            _print_lines(page.alerts)
+            if page.cursor:
+                log.info("there are more: the same command with --cursor %s goes on", page.cursor)
+        else:
+            _print_lines(review.alerts(wanted, cursor=cursor, newest_first=newest_first))
+
+
+def _print_lines(lines: Iterable[object]) -> None:
+    for line in lines:
+        print(json.dumps(line))
+
+
+def _print_labels(by_axis: dict[str, dict[str, Verdict]]) -> None:
+    if len(by_axis) > 1:
+        raise click.UsageError(f"a verdict is about one axis: give --axis, one of {', '.join(sorted(by_axis))}")
+    write_csv(sys.stdout, ["author", "label"], (row for verdicts in by_axis.values() for row in verdicts.items()))
+
+
+@click.command()
+@click.argument("name")
+@click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
+@with_settings("state", "reveal")
+def author(settings: Settings, name: str, as_json: bool) -> None:
+    """Show one account, given by id or token: its posts, scores and alerts."""
+    from polar_stream.review.author_summary import as_text
+    from polar_stream.review.service import open_review
+
+    with open_review(settings) as review:
+        summary = review.author(name)
+    print(json.dumps(summary) if as_json else as_text(summary))
 
 
 @click.command()
@@ -65,9 +104,11 @@ def alerts(
 @with_settings("state", "reveal")
 def explain(settings: Settings, alert_id: str, as_json: bool) -> None:
     """Show an alert's evidence, its author's trajectory and the most similar accounts."""
-    from polar_stream.review.explanation import as_text, explain
+    from polar_stream.review.explanation import as_text
+    from polar_stream.review.service import open_review
 
-    explanation = explain(alert_id, *open_alerts(settings), settings.reveal)
+    with open_review(settings) as review:
+        explanation = review.explain(alert_id)
     print(json.dumps(explanation) if as_json else as_text(explanation))
 
 
@@ -88,12 +129,11 @@ def dismiss(settings: Settings, alert_ids: tuple[str, ...]) -> None:
 
 
 def _settle(settings: Settings, alert_ids: tuple[str, ...], verdict: Verdict) -> None:
-    from polar_stream.store.store import Store
+    from polar_stream.review.service import open_review
 
-    with Store.existing(settings).write() as transaction:
-        for alert_id in alert_ids:
-            transaction.settle(alert_id, verdict)
+    with open_review(settings) as review:
+        review.settle(*alert_ids, verdict=verdict)
     log.info("%s %s", verdict, ", ".join(alert_ids))
 
 
-COMMANDS = [alerts, explain, confirm, dismiss]
+COMMANDS = [alerts, author, explain, confirm, dismiss]

@@ -91,10 +91,11 @@ def watch(settings: Settings, sources: tuple[str, ...]) -> None:
 @with_settings("state", "reveal")
 def scores(settings: Settings) -> None:
     """Print CSV with a row for each author and axis."""
-    from polar_stream.review.scores import Score, scores
-    from polar_stream.store.store import Store
+    from polar_stream.review.scores import Score
+    from polar_stream.review.service import open_review
 
-    write_csv(sys.stdout, Score._fields, scores(Store.existing(settings), settings.reveal))
+    with open_review(settings) as review:
+        write_csv(sys.stdout, Score._fields, review.scores())
 
 
 @click.command("dead-letters")

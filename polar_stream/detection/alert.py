@@ -1,4 +1,4 @@
-"""An alert: one episode of one author on one axis."""
+"""An alert: one episode of an author, or of a group, on one axis."""
 
 import hashlib
 from collections.abc import Sequence
@@ -9,8 +9,11 @@ import numpy as np
 
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
-from polar_stream.detection.authors.track import CALM_BURSTS, Evidence
+from polar_stream.detection.authors.track import CALM_BURSTS
+from polar_stream.detection.subject import Group, NamedAuthor, Subject
 
+AlertKind = Literal["level", "drift", "group"]
+Status = Literal["firing", "resolved"]
 Verdict = Literal["confirmed", "dismissed"]
 CALMED = f"Hits have been back at the ordinary level for {CALM_BURSTS} bursts."
 
@@ -21,12 +24,14 @@ class Onset(msgspec.Struct):
 
 
 class Alert(msgspec.Struct, kw_only=True):
+    """Only `subject` may hold an account id or a post, since that is where erasure looks."""
+
     id: str
-    token: str
-    account: str
+    subject: Subject
     axis: str
-    kind: Literal["level", "drift"]
-    status: Literal["firing", "resolved"] = "firing"
+    kind: AlertKind
+    status: Status = "firing"
+    raised: float | None = None  # when it reached the store; format 1 did not record that
     p: float
     posts: int
     time: float | None  # of the author's latest post
@@ -35,8 +40,20 @@ class Alert(msgspec.Struct, kw_only=True):
     share_before: float | None
     share_after: float
     reason: str
-    evidence: list[Evidence]
     verdict: Verdict | None = None
+
+    @property
+    def authors(self) -> list[NamedAuthor]:
+        return self.subject.members if isinstance(self.subject, Group) else [self.subject]
+
+    @property
+    def token(self) -> str:
+        """Where one author is wanted, a group's first member stands for it."""
+        return self.authors[0].token
+
+    @property
+    def account(self) -> str:
+        return self.authors[0].account
 
     def resolved(self, author: Author, active: ActiveAxis, reason: str, verdict: Verdict | None = None) -> Alert:
         now = {"posts": author.posts, "time": author.time, "score": cumulative(author, active)}
@@ -79,10 +96,10 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
         reason = (
             f"Since post {first.post} of {author.posts}, {after:.0%} of this author's {what}, up from {before:.0%}."
         )
+    evidence = sorted(track.evidence, key=lambda hit: (hit.post < first.post, -hit.score))
     return Alert(
         id=alert_id(author, active),
-        token=author.token,
-        account=author.account,
+        subject=NamedAuthor(author.token, author.account, evidence),
         axis=axis.name,
         kind="drift" if onset else "level",
         p=track.test.p,
@@ -93,5 +110,4 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
         share_before=before,
         share_after=after,
         reason=reason,
-        evidence=sorted(track.evidence, key=lambda hit: (hit.post < first.post, -hit.score)),
     )

@@ -1,12 +1,13 @@
 """An alert as users get it."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final, Literal, NotRequired, TypedDict
 
-from polar_stream.detection.alert import Alert, Verdict
+from polar_stream.detection.alert import Alert, AlertKind, Status, Verdict
 from polar_stream.detection.authors.track import Evidence
+from polar_stream.detection.subject import Group
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.review.driving_words import driving_words
 from polar_stream.settings import Settings
@@ -39,9 +40,10 @@ class AlertLine(TypedDict):
     author: str  # the token, or the account id when revealing
     token: str
     axis: str
-    kind: Literal["level", "drift"]
-    status: Literal["firing", "resolved"]
+    kind: AlertKind
+    status: Status
     verdict: Verdict | None
+    raised: str | None  # None for an alert from a store of format 1
     p: float
     posts: int
     time: str | None
@@ -51,7 +53,8 @@ class AlertLine(TypedDict):
     share_after: float
     reason: str
     explain: str | None  # None for a temporary store, which is gone before anyone could ask
-    evidence: NotRequired[list[EvidenceLine]]
+    members: NotRequired[list[str]]  # of a group, named as `author` is, who is the first of them
+    evidence: NotRequired[list[EvidenceLine]]  # posts of `author`
 
 
 class AlertFormatter:
@@ -60,13 +63,6 @@ class AlertFormatter:
         self._settings = settings
         self._encoder = encoder  # only evidence needs the models
         self.reveal = settings.reveal
-
-    def revealing(self, reveal: bool) -> AlertFormatter:
-        return AlertFormatter(self._store, self._settings.model_copy(update={"reveal": reveal}), self._encoder)
-
-    def stored(self) -> Iterator[AlertLine]:
-        with self._store.read() as transaction:
-            yield from map(self.line, transaction.alerts.find())
 
     def line(self, alert: Alert, evidence: int = TOP_EVIDENCE) -> AlertLine:
         state, reveal = self._settings.state, self.reveal
@@ -82,6 +78,7 @@ class AlertFormatter:
             kind=alert.kind,
             status=alert.status,
             verdict=alert.verdict,
+            raised=format_time(alert.raised),
             p=float(f"{alert.p:.3g}"),
             posts=alert.posts,
             time=format_time(alert.time),
@@ -92,8 +89,10 @@ class AlertFormatter:
             reason=alert.reason,
             explain=shlex.join(explain) if state else None,
         )
+        if isinstance(alert.subject, Group):
+            line["members"] = [member.account if reveal else member.token for member in alert.subject.members]
         if reveal:
-            line["evidence"] = [self._evidence(hit, alert.axis) for hit in alert.evidence[:evidence]]
+            line["evidence"] = [self._evidence(hit, alert.axis) for hit in alert.authors[0].evidence[:evidence]]
         return line
 
     def _evidence(self, hit: Evidence, name: str) -> EvidenceLine:

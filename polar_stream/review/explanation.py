@@ -8,7 +8,7 @@ from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import KEPT_EVIDENCE, Point
 from polar_stream.review.alert_lines import AlertFormatter, AlertLine
-from polar_stream.review.similar import Neighbours, Similar
+from polar_stream.review.similar import Similar, most_similar
 from polar_stream.store.store import Store
 from polar_stream.text.escaping import printable
 from polar_stream.text.times import format_time
@@ -33,19 +33,16 @@ class Explanation(TypedDict):
     similar: list[Similar]
 
 
-def explain(alert_id: str, store: Store, formatter: AlertFormatter, reveal: bool) -> Explanation:
+def explain(alert_id: str, store: Store, formatter: AlertFormatter) -> Explanation:
     with store.read() as transaction:
         alert = transaction.alerts.get(alert_id)
         author = transaction.authors.get(alert.token)
         active = next((active for active in transaction.axes.active if active.axis.name == alert.axis), None)
-        neighbours = Neighbours([author])
-        for page in transaction.authors.pages():
-            neighbours.add(page)
         return Explanation(
             alert=formatter.line(alert, KEPT_EVIDENCE),
             floor=active.axis.floor if active else None,
             trajectory=trajectory(author, active) if active else [],
-            similar=neighbours.of(author, transaction, reveal),
+            similar=most_similar(author, transaction, formatter.reveal),
         )
 
 
@@ -74,6 +71,8 @@ def _lines(explanation: Explanation) -> Iterator[str]:
     alert = explanation["alert"]
     yield f"{alert['id']}: {alert['kind']} on {alert['axis']}, {alert['verdict'] or alert['status']}, p = {alert['p']}"
     yield f"Author: {alert['author']}"
+    if "members" in alert:
+        yield f"Members: {', '.join(alert['members'])}"
     yield alert["reason"]
     yield f"Onset: post {alert['onset']['post']}, {alert['onset']['time'] or 'time unknown'}. Score: {alert['score']}"
     yield from ("", "Evidence" if "evidence" in alert else "Add --reveal for the account and its posts.")

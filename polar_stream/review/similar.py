@@ -61,3 +61,11 @@ class Neighbours:
             )
             for other, cosine in zip(others, self._cosines[row].tolist(), strict=False)
         ]
+
+
+def most_similar(author: Author, transaction: Transaction, reveal: bool) -> list[Similar]:
+    """For one author, at the cost of reading them all."""
+    neighbours = Neighbours([author])
+    for page in transaction.authors.pages():
+        neighbours.add(page)
+    return neighbours.of(author, transaction, reveal)

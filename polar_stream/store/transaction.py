@@ -9,10 +9,11 @@ from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
+from polar_stream.detection.subject import Group
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.setup import StoreSetup
 from polar_stream.store.tables import schema
-from polar_stream.store.tables.alerts import Alerts
+from polar_stream.store.tables.alerts import AlertFilter, Alerts
 from polar_stream.store.tables.authors import Authors
 from polar_stream.store.tables.axes import Axes
 from polar_stream.store.tables.communities import Communities
@@ -49,13 +50,14 @@ class Transaction:
         """A detector whose state, and whose alerts, are written with this transaction."""
         return Detector(self.axes.active, self.axes.arrivals, alpha, self.authors.get, self._on_episode)
 
-    def settle(self, alert_id: str, verdict: Verdict) -> None:
-        """Record a moderator's verdict on one episode, and end the episode if it is open."""
-        alert = self.alerts.get(alert_id)
-        if alert.status == "firing":
-            self._close(alert, f"A moderator {verdict} it.", verdict)
-        else:
-            self.alerts.update(msgspec.structs.replace(alert, verdict=verdict))
+    def close_alert(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
+        """End an episode before its subject has calmed. New evidence can raise a new alert."""
+        if isinstance(alert.subject, Group):  # each member's own test goes on
+            self.alerts.announce(msgspec.structs.replace(alert, status="resolved", reason=reason, verdict=verdict))
+            return
+        author, active = self.authors.get(alert.token), self.axes.named(alert.axis)
+        self.alerts.announce(alert.resolved(author, active, reason, verdict))
+        author.tracks[active.id].end_episode()
 
     def change_axis(self, name: str, **changes: Any) -> Axis:
         active = self.axes.named(name)
@@ -82,14 +84,8 @@ class Transaction:
         self.counts.flush()
 
     def _close_all(self, axis: str, reason: str) -> None:
-        for alert in list(self.alerts.find(axis, "firing")):
-            self._close(alert, reason)
-
-    def _close(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
-        """End an episode before its author has calmed. New evidence can raise a new alert."""
-        author, active = self.authors.get(alert.token), self.axes.named(alert.axis)
-        self.alerts.announce(alert.resolved(author, active, reason, verdict))
-        author.tracks[active.id].end_episode()
+        for alert in list(self.alerts.find(AlertFilter(axis, "firing"))):
+            self.close_alert(alert, reason)
 
     def _on_episode(self, author: Author, active: ActiveAxis, begins: bool) -> None:
         if not active.axis.alerts:

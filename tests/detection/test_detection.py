@@ -97,5 +97,5 @@ def test_alerts_and_their_ends_alternate_and_describe_the_history(hits, apart):
         assert 1 <= alert.onset.post <= alert.posts <= len(hits)
         assert 0 < alert.share_after <= 1
         assert alert.p <= 0.001
-        assert alert.evidence
-        assert all(hits[hit.post - 1] for hit in alert.evidence)
+        assert alert.subject.evidence
+        assert all(hits[hit.post - 1] for hit in alert.subject.evidence)

@@ -24,7 +24,8 @@ def evidence(state):
     with reading(state) as transaction:
         tracks = [track for a in transaction.authors for track in a.tracks.values()]
         alerts = [*transaction.alerts.find(), *(alert for _, alert in transaction.alerts.queued(0))]
-        return {hit.id for holder in (*tracks, *alerts) for hit in holder.evidence}
+        named = [one for alert in alerts for one in alert.authors]
+        return {hit.id for holder in (*tracks, *named) for hit in holder.evidence}
 
 
 def with_a_backlog(state, *posts):
@@ -64,7 +65,8 @@ def test_the_forgotten_bytes_leave_the_files_while_a_worker_has_them_open(folder
         monitor.watch(spam("ada") + chatter("bo", 5))
         token = monitor.store.secret.token("ada")
         with closing(sqlite3.connect(folder / "store.db")) as database:
-            rows = [database.execute(f"SELECT sealed FROM {t} WHERE token = ?", [token]) for t in ("authors", "alerts")]
+            rows = [database.execute("SELECT sealed FROM authors WHERE token = ?", [token])]
+            rows.append(database.execute("SELECT sealed FROM alerts"))
             traces = [token.encode(), *(sealed[-40:] for found in rows for (sealed,) in found)]
 
         def on_disk():

@@ -6,11 +6,13 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from sqlalchemy import inspect
 
 from harness.commands import cli
 from polar_stream.store import clock
+from polar_stream.store.tables import schema
 from tests.feeds.support import append, lines
-from tests.support import chatter, counts, status, watching
+from tests.support import chatter, counts, reading, status, watching
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +78,31 @@ def test_it_opens_whole(name, state):
             key: cell if isinstance(number(cell), str) else float(cell) for key, cell in new.items()
         }
     assert status(state)["retention"]["keep_seen"] is None
+
+
+def test_its_alerts_can_be_filtered_and_erased_and_have_no_time(name, state):
+    def ids(*filters):
+        return [alert["id"] for alert in cli("alerts", "--state", state, *filters).lines]
+
+    before = printed(name, "alerts")
+    for field, value in (("kind", "level"), ("kind", "drift"), ("verdict", "dismissed"), ("author", "watches")):
+        assert ids(f"--{field}", value) == [alert["id"] for alert in before if alert[field] == value]
+    assert {alert["raised"] for alert in cli("alerts", "--state", state).lines} == {None}
+    assert ids("--since", "2000-01-01") == ids("--until", "2100-01-01") == []
+    cli("forget", "watches", "--state", state)
+    assert ids() == [alert["id"] for alert in before if alert["author"] != "watches"]
+    with reading(state) as transaction:
+        assert {alert.id for _, alert in transaction.alerts.queued(0)} == set(ids())
+
+
+@pytest.mark.parametrize("name", ["fast", "postgres"])
+def test_it_gets_the_columns_and_indexes_of_a_new_store(name, state):
+    with reading(state) as transaction:
+        found = inspect(transaction.connection)
+        for table in schema.metadata.tables.values():
+            assert {column["name"] for column in found.get_columns(table.name)} == set(table.columns.keys())
+            indexes = [index for index in found.get_indexes(table.name) if not index.get("duplicates_constraint")]
+            assert {index["name"] for index in indexes} == {index.name for index in table.indexes}
 
 
 def test_its_undelivered_messages_arrive_and_its_sources_change_nothing(name, state, receiver, monkeypatch):

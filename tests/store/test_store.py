@@ -31,7 +31,8 @@ def test_postgresql_and_sqlite_give_the_same_scores_and_alerts(folder, database)
     results = []
     for state in (folder, database):
         watch(state, posts)
-        alerts = [alert | {"explain": None} for alert in cli("alerts", "--reveal", "--state", state).lines]
+        lines = cli("alerts", "--reveal", "--state", state).lines
+        alerts = [alert | {"explain": None, "raised": None} for alert in lines]
         results.append((cli("scores", "--reveal", "--state", state).rows, alerts))
     assert results[0] == results[1] and len(results[0][0]) == 6 and len(results[0][1]) == 1
 

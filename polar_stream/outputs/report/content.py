@@ -1,37 +1,28 @@
 """What the report says, from one consistent view of the store. Only `reveal` lets an account id or a post in."""
 
 import time
-from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from polar_stream.detection.alert import Alert, cumulative
 from polar_stream.detection.authors.track import Evidence
 from polar_stream.outputs.report.distribution import Distribution
-from polar_stream.review.alert_lines import AlertFormatter
 from polar_stream.review.explanation import trajectory
+from polar_stream.review.service import ReviewService
+from polar_stream.review.shortlist import Selection, shortlist
 from polar_stream.review.similar import Neighbours
-from polar_stream.store.store import Store
-from polar_stream.store.transaction import Transaction
 from polar_stream.system.release import RELEASE
 from polar_stream.system.runtime import one_blas_thread, rare_collections
 from polar_stream.text.escaping import printable
 from polar_stream.text.times import format_time
 
 
-class Selection(NamedTuple):
-    """Open alerts come first. Axes take turns to give their lowest p, so that a flood on one hides no other."""
-
-    axis: str | None = None
-    status: str | None = None
-    most: int = 1000
-
-
-def gather(store: Store, formatter: AlertFormatter, selection: Selection) -> dict[str, Any]:
+def gather(review: ReviewService, selection: Selection) -> dict[str, Any]:
+    store = review.store
     assert store.setup
     with store.read() as transaction, one_blas_thread, rare_collections:
-        alerts, matching = _select(transaction, selection)
+        alerts, matching = shortlist(transaction, selection)
         authors = transaction.authors.find(alert.token for alert in alerts)
         neighbours = Neighbours(list(authors.values()))
         axes = {active.axis.name: active for active in transaction.axes.active}
@@ -44,14 +35,14 @@ def gather(store: Store, formatter: AlertFormatter, selection: Selection) -> dic
 
         def entry(alert: Alert) -> dict[str, Any]:
             author = authors[alert.token]
-            line = {**formatter.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
-            if formatter.reveal:
-                line["evidence"] = list(map(_quote, alert.evidence))
+            line = {**review.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
+            if review.reveal:
+                line["evidence"] = list(map(_quote, alert.authors[0].evidence))
             if active := axes.get(alert.axis):
                 score = cumulative(author, active)
                 line["trajectory"] = trajectory(author, active)
                 line["standing"] = {"score": round(score, 4), "above": distributions[alert.axis].share_below(score)}
-            similar = neighbours.of(author, transaction, formatter.reveal)
+            similar = neighbours.of(author, transaction, review.reveal)
             return _named(line) | {"similar": list(map(_named, similar))}
 
         counts, open_alerts = transaction.counts.all(), transaction.alerts.open_by_axis()
@@ -60,7 +51,7 @@ def gather(store: Store, formatter: AlertFormatter, selection: Selection) -> dic
             "release": RELEASE,
             "profile": store.setup.profile,
             "alpha": store.setup.alpha,
-            "revealed": formatter.reveal,
+            "revealed": review.reveal,
             "authors": counts["authors"],
             "posts": counts["posts"],
             "open": sum(open_alerts.values()),
@@ -79,17 +70,6 @@ def gather(store: Store, formatter: AlertFormatter, selection: Selection) -> dic
                 for name, active in sorted(axes.items(), key=lambda item: not item[1].axis.alerts)
             ],
         }
-
-
-def _select(transaction: Transaction, selection: Selection) -> tuple[list[Alert], int]:
-    """The alerts to list, and how many there were to choose from."""
-    queues = defaultdict(list)
-    for alert in transaction.alerts.find(selection.axis, selection.status):
-        queues[alert.status != "firing", alert.axis].append((alert.p, alert.id))
-    if selection.axis and not queues:
-        transaction.axes.named(selection.axis)  # a mistyped name must not read as "no alerts"
-    turns = [(closed, turn, id) for (closed, _), queue in queues.items() for turn, (_, id) in enumerate(sorted(queue))]
-    return [transaction.alerts.get(id) for *_, id in sorted(turns)[: selection.most]], len(turns)
 
 
 def _quote(hit: Evidence) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from string import Template
 from typing import Any, NamedTuple
 
 from polar_stream.errors import PolarError
-from polar_stream.outputs.report.content import Selection, gather
-from polar_stream.review.alert_lines import AlertFormatter
-from polar_stream.store.store import Store
+from polar_stream.outputs.report.content import gather
+from polar_stream.review.service import ReviewService
+from polar_stream.review.shortlist import Selection
 from polar_stream.system.private_files import replacing
 
 _SCRIPTS = ("charts.js", "detail.js", "page.js")
@@ -23,13 +23,13 @@ class Written(NamedTuple):
     matching: int
 
 
-def write_report(path: Path, store: Store, formatter: AlertFormatter, selection: Selection | None = None) -> Written:
+def write_report(path: Path, review: ReviewService, selection: Selection | None = None) -> Written:
     selection = selection or Selection()
     if path.exists() and not (path.is_file() and path.suffix.lower() in (".html", ".htm")):
         raise PolarError(f"{path} exists and is not an HTML file, so it is kept: give another --out")
     try:
         with replacing(path) as partial:
-            content = gather(store, formatter, selection)
+            content = gather(review, selection)
             # Long posts, at several bytes a letter, must not swell the page without bound.
             content["alerts"] = _within(content["alerts"], _MOST_BYTES * max(selection.most, Selection().most))
             partial.write_bytes(render(content))

@@ -13,9 +13,9 @@ from polar_stream.outputs.sinks.delivery import Delivery
 from polar_stream.outputs.sinks.local import Caller, Stdout
 from polar_stream.outputs.sinks.sink import Sink
 from polar_stream.outputs.telemetry.metrics import Metrics
-from polar_stream.review.alert_lines import AlertFormatter, AlertLine
+from polar_stream.review.alert_lines import AlertLine
+from polar_stream.review.service import ReviewService
 from polar_stream.settings import Settings
-from polar_stream.store.store import Store
 
 log = logging.getLogger(__name__)
 
@@ -89,24 +89,23 @@ class Deliveries:
         self,
         sinks: Sequence[Sink] | None,
         on_alert: Callable[[AlertLine], object] | None,
-        store: Store,
-        formatter: AlertFormatter,
+        review: ReviewService,
         metrics: Metrics,
         settings: Settings,
         stop: Event,
     ) -> None:
         callers = [Caller(on_alert, settings.reveal)] if on_alert else []
         for sink in sinks or ():
-            sink.start(store.secret)
+            sink.start(review.store.secret)
         self.names = names = [sink.name for sink in (*callers, *(sinks or ()))]
         if len(set(names)) < len(names):
             raise PolarError(f"the sink {max(names, key=names.count)} is given twice")
-        with store.write() as transaction:
+        with review.store.write() as transaction:
             transaction.sinks.join(names)
             muted = transaction.counts.all()["muted"]
-        self._callers = [Delivery(sink, store, formatter, metrics, settings.frozen_seconds, 0) for sink in callers]
+        self._callers = [Delivery(sink, review, metrics, settings.frozen_seconds, 0) for sink in callers]
         self._couriers = [
-            _Courier(Delivery(sink, store, formatter, metrics, settings.frozen_seconds, muted), metrics, stop)
+            _Courier(Delivery(sink, review, metrics, settings.frozen_seconds, muted), metrics, stop)
             for sink in sinks or ()
         ]
         self._stop, self._settings = stop, settings

@@ -7,8 +7,9 @@ from polar_stream.errors import PolarError
 from polar_stream.outputs.sinks.digest import digest
 from polar_stream.outputs.sinks.sink import Message, Sink
 from polar_stream.outputs.telemetry.metrics import Metrics
-from polar_stream.review.alert_lines import AlertFormatter
+from polar_stream.review.service import ReviewService
 from polar_stream.store.store import Store
+from polar_stream.store.tables.alerts import AlertFilter
 from polar_stream.store.tables.sinks import Progress
 from polar_stream.store.tables.workers import this_worker
 from polar_stream.store.transaction import Transaction
@@ -28,13 +29,11 @@ def wait_for_sinks(store: Store) -> None:
 
 
 class Delivery:
-    def __init__(
-        self, sink: Sink, store: Store, formatter: AlertFormatter, metrics: Metrics, turn_seconds: float, muted: int
-    ) -> None:
+    def __init__(self, sink: Sink, review: ReviewService, metrics: Metrics, turn_seconds: float, muted: int) -> None:
         """`muted` is how many changes had been made with sinks off when this run began."""
         self.sink = sink
-        self._store = store
-        self._formatter = formatter.revealing(sink.reveal)
+        self._store = review.store
+        self._review = review.revealing(sink.reveal)
         self._metrics = metrics
         self._turn_seconds = turn_seconds
         self._muted = muted
@@ -93,7 +92,7 @@ class Delivery:
         deadline = progress.held_until - self._turn_seconds * 0.8  # the rest is for the message under way
         if progress.muted < self._muted:
             with self._store.read() as transaction:
-                summary = digest(transaction.alerts.find(status="firing"), "backfill", self._formatter)
+                summary = digest(transaction.alerts.find(AlertFilter(status="firing")), "backfill", self._review)
             if summary["firing"] or progress.delivered:
                 self._send(summary)
             progress.muted = self._muted
@@ -104,7 +103,7 @@ class Delivery:
                     self._summarise(progress)
                 return
             number, alert = queued
-            self._send(self._formatter.line(alert, self.sink.evidence))
+            self._send(self._review.line(alert, self.sink.evidence))
             progress.delivered, progress.sent = number, progress.sent + 1
             if time.time() > deadline:
                 return
@@ -114,7 +113,7 @@ class Delivery:
     def _summarise(self, progress: Progress) -> None:
         with self._store.read() as transaction:
             alerts = (alert for _, alert in transaction.alerts.queued(progress.delivered))
-            summary, end = digest(alerts, "flood", self._formatter), transaction.alerts.last_queued()
+            summary, end = digest(alerts, "flood", self._review), transaction.alerts.last_queued()
         self._send(summary)
         progress.delivered, progress.sent = max(end, progress.delivered), progress.sent + 1
 
@@ -123,7 +122,7 @@ class Delivery:
         with self._store.read() as transaction:
             page = list(islice(transaction.alerts.told(progress.renewing), _IN_A_TURN))
         if page:
-            self.sink.renew([self._formatter.line(alert, self.sink.evidence) for _, alert in page])
+            self.sink.renew([self._review.line(alert, self.sink.evidence) for _, alert in page])
             progress.renewing = page[-1][0]
         if len(page) < _IN_A_TURN:
             progress.renewed, progress.renewing = time.time(), 0

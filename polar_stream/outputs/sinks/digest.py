@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, TypedDict
 
 from polar_stream.detection.alert import Alert
-from polar_stream.review.alert_lines import SCHEMA, AlertFormatter
+from polar_stream.review.alert_lines import SCHEMA
+from polar_stream.review.service import ReviewService
 
 LISTED = 500
 Cause = Literal["backfill", "flood"]
@@ -33,7 +34,7 @@ class Digest(TypedDict):
     alerts: list[Listed]  # those with the lowest p
 
 
-def digest(alerts: Iterable[Alert], cause: Cause, formatter: AlertFormatter) -> Digest:
+def digest(alerts: Iterable[Alert], cause: Cause, review: ReviewService) -> Digest:
     """The same alerts give the same id."""
     counts: dict[str, Counter[str]] = {"firing": Counter(), "resolved": Counter()}
     identity = hashlib.sha256(cause.encode())
@@ -44,7 +45,7 @@ def digest(alerts: Iterable[Alert], cause: Cause, formatter: AlertFormatter) -> 
             identity.update(f"{alert.id} {alert.status}".encode())
             yield alert
 
-    lines = (formatter.line(alert, 0) for alert in heapq.nsmallest(LISTED, counted(), key=lambda alert: alert.p))
+    lines = (review.line(alert, 0) for alert in heapq.nsmallest(LISTED, counted(), key=lambda alert: alert.p))
     listed = [
         Listed(id=a["id"], author=a["author"], axis=a["axis"], kind=a["kind"], status=a["status"], p=a["p"])
         for a in lines

@@ -4,6 +4,7 @@ import json
 
 from sqlalchemy import Connection, LargeBinary, select
 
+from polar_stream.store.migrations.format2_alerts import give_alerts_subjects
 from polar_stream.store.migrations.format2_authors import move_sketches
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.tables import schema
@@ -16,6 +17,7 @@ def upgrade(connection: Connection, secret: Secret) -> None:
     schema.followed.create(connection)
     _give_each_view_its_version(connection)
     move_sketches(connection, secret)
+    give_alerts_subjects(connection, secret)
 
 
 def _give_each_view_its_version(connection: Connection) -> None:

@@ -40,7 +40,7 @@ def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> t
 
 
 def remove_authors(transaction: Transaction, tokens: Collection[str]) -> int:
-    """With their evidence, their alerts and their places in the queue of BH. Returns the number of alerts."""
+    """With their evidence, their alerts, and their places in groups and in the queue of BH. Counts the alerts."""
     if not tokens:
         return 0
     transaction.authors.flush()

@@ -1,21 +1,41 @@
 """Alerts, and the outbox of their changes that some sink has not taken yet."""
 
+import time
 from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, Select, func, select
+from sqlalchemy import Connection, Select, Table, func, select
 
-from polar_stream.detection.alert import Alert
+from polar_stream.detection.alert import Alert, AlertKind, Status, Verdict
+from polar_stream.detection.subject import without
 from polar_stream.errors import PolarError
 from polar_stream.store.backends.sql import among
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.tables.counts import Counts
-from polar_stream.store.tables.schema import alerts, outbox
+from polar_stream.store.tables.schema import alert_authors, alerts, outbox
 
 _PAGE = 200
 
 
+class AlertFilter(NamedTuple):
+    """An alert must match all that is given. One from a store of format 1 has no time, so it matches no span."""
+
+    axis: str | None = None
+    status: Status | None = None
+    kind: AlertKind | None = None
+    verdict: Verdict | Literal["none"] | None = None
+    author: str | None = None  # the alert's author, or any member of its group
+    since: float | None = None  # raised at or after, in seconds since 1970
+    until: float | None = None  # raised before
+
+
+EVERY_ALERT = AlertFilter()
+
+
 class Alerts:
+    """Authors are given by token."""
+
     def __init__(self, connection: Connection, secret: Secret, counts: Counts) -> None:
         self._connection = connection
         self._secret = secret
@@ -25,33 +45,38 @@ class Alerts:
 
     def announce(self, alert: Alert) -> None:
         """Store a new or resolved alert and queue it for delivery. A resolved one keeps what it was raised for."""
+        if alert.status == "firing":
+            alert = msgspec.structs.replace(alert, raised=time.time())
+            self._connection.execute(alerts.insert(), self._row(alert) | {"muted": self.muted})
+            named = [{"token": author.token, "alert": alert.id} for author in alert.authors]
+            self._connection.execute(alert_authors.insert(), named)
+        else:
+            self.update(msgspec.structs.replace(self.get(alert.id), status=alert.status, verdict=alert.verdict))
         self.announced.append(alert)
-        row = {"token": alert.token, "sealed": self._secret.seal_value(alert)}
         if self.muted:
             self._counts.add("muted")
         else:
-            self._connection.execute(outbox.insert(), row)
-        if alert.status == "firing":
-            row |= {"id": alert.id, "axis": alert.axis, "status": alert.status}
-            self._connection.execute(alerts.insert(), row | {"muted": self.muted})
-        else:
-            self.update(msgspec.structs.replace(self.get(alert.id), status=alert.status, verdict=alert.verdict))
+            self._connection.execute(outbox.insert(), {"alert": alert.id, "sealed": self._secret.seal_value(alert)})
 
     def update(self, alert: Alert) -> None:
-        values = {"status": alert.status, "sealed": self._secret.seal_value(alert)}
-        self._connection.execute(alerts.update().where(alerts.c.id == alert.id).values(values))
+        """For a change that leaves its subject as it is."""
+        self._connection.execute(alerts.update().where(alerts.c.id == alert.id).values(self._row(alert)))
 
     def get(self, id: str) -> Alert:
-        sealed = self._connection.scalar(select(alerts.c.sealed).where(alerts.c.id == ascii(id)[1:-1]))
+        sealed = self._connection.scalar(select(alerts.c.sealed).where(alerts.c.id == _storable(id)))
         if sealed is None:
             raise PolarError(f"the store has no alert {id!r}; `polar-stream alerts` lists them")
         return self._secret.unseal_value(sealed, Alert)
 
-    def find(self, axis: str | None = None, status: str | None = None, token: str | None = None) -> Iterator[Alert]:
+    def find(self, wanted: AlertFilter = EVERY_ALERT) -> Iterator[Alert]:
         """Oldest first."""
-        wanted = {name: value for name, value in {"axis": axis, "status": status, "token": token}.items() if value}
-        query = alerts.select().filter_by(**wanted)
-        return (alert for _, alert in self._paged(query, 0))
+        return (alert for _, alert in self._paged(_matching(wanted)))
+
+    def numbered(
+        self, wanted: AlertFilter, after: int | None = None, newest_first: bool = False
+    ) -> Iterator[tuple[int, Alert]]:
+        """Those past that number. Alerts are numbered as they are raised, and each is unsealed only when taken."""
+        return self._paged(_matching(wanted), after, newest_first=newest_first)
 
     def told(self, after: int) -> Iterator[tuple[int, Alert]]:
         """The open alerts past that number which went through the outbox."""
@@ -77,18 +102,76 @@ class Alerts:
 
     def drop_evidence(self, posts: Mapping[str, Collection[int]]) -> None:
         """Take these posts, by token and number, out of the alerts and the outbox."""
-        for table in (alerts, outbox):
-            for number, alert in self._paged(table.select().where(among(self._connection, table.c.token, posts)), 0):
-                alert.evidence = [hit for hit in alert.evidence if hit.post not in posts[alert.token]]
-                change = table.update().where(table.c.number == number)
-                self._connection.execute(change.values(sealed=self._secret.seal_value(alert)))
+        for table, number, alert in self._copies(self._naming(posts)):
+            for author in alert.authors:
+                author.evidence = [hit for hit in author.evidence if hit.post not in posts.get(author.token, ())]
+            self._reseal(table, number, alert)
 
     def remove(self, tokens: Collection[str]) -> int:
-        self._connection.execute(outbox.delete().where(among(self._connection, outbox.c.token, tokens)))
-        return self._connection.execute(alerts.delete().where(among(self._connection, alerts.c.token, tokens))).rowcount
+        """Delete these authors' alerts, and take them out of their groups. Returns how many alerts named them."""
+        named, erased = self._naming(tokens), set(tokens)
+        ended = set()
+        for table, number, alert in self._copies(named):
+            if subject := without(alert.subject, erased):
+                self._reseal(table, number, msgspec.structs.replace(alert, subject=subject))
+            else:
+                self._connection.execute(table.delete().where(table.c.number == number))
+                if table is alerts:
+                    ended.add(alert.id)
+        for column, values in ((alert_authors.c.token, erased), (alert_authors.c.alert, ended)):
+            self._connection.execute(alert_authors.delete().where(among(self._connection, column, values)))
+        return len(named)
 
-    def _paged(self, query: Select, after: int, page: int = _PAGE) -> Iterator[tuple[int, Alert]]:
+    def _naming(self, tokens: Collection[str]) -> set[str]:
+        query = select(alert_authors.c.alert).where(among(self._connection, alert_authors.c.token, tokens))
+        return set(self._connection.scalars(query))
+
+    def _copies(self, ids: Collection[str]) -> Iterator[tuple[Table, int, Alert]]:
+        """Each sealed row of these alerts: their own, and their messages in the outbox."""
+        for table, id in ((alerts, alerts.c.id), (outbox, outbox.c.alert)):
+            for number, alert in self._paged(table.select().where(among(self._connection, id, ids))):
+                yield table, number, alert
+
+    def _reseal(self, table: Table, number: int, alert: Alert) -> None:
+        change = table.update().where(table.c.number == number)
+        self._connection.execute(change.values(sealed=self._secret.seal_value(alert)))
+
+    def _row(self, alert: Alert) -> dict[str, Any]:
+        plain = {name: getattr(alert, name) for name in ("id", "axis", "status", "kind", "verdict", "raised")}
+        return plain | {"sealed": self._secret.seal_value(alert)}
+
+    def _paged(
+        self, query: Select, after: int | None = None, page: int = _PAGE, newest_first: bool = False
+    ) -> Iterator[tuple[int, Alert]]:
         number = query.selected_columns.number
-        while rows := self._connection.execute(query.where(number > after).order_by(number).limit(page)).all():
+        query = query.order_by(number.desc() if newest_first else number).limit(page)
+        while True:
+            rest = query if after is None else query.where(number < after if newest_first else number > after)
+            rows = self._connection.execute(rest).all()
             yield from ((row.number, self._secret.unseal_value(row.sealed, Alert)) for row in rows)
+            if len(rows) < page:
+                return
             after = rows[-1].number
+
+
+def _matching(wanted: AlertFilter) -> Select:
+    query = alerts.select()
+    for name in ("axis", "status", "kind"):
+        if value := getattr(wanted, name):
+            query = query.where(alerts.c[name] == _storable(value))
+    if wanted.verdict:
+        query = query.filter_by(verdict=None if wanted.verdict == "none" else wanted.verdict)
+    if wanted.author:
+        query = query.where(
+            alerts.c.id.in_(select(alert_authors.c.alert).where(alert_authors.c.token == wanted.author))
+        )
+    if wanted.since is not None:
+        query = query.where(alerts.c.raised >= wanted.since)
+    if wanted.until is not None:
+        query = query.where(alerts.c.raised < wanted.until)
+    return query
+
+
+def _storable(typed: str) -> str:
+    """Ids and names are ASCII, and the databases refuse a NUL or half a surrogate pair."""
+    return ascii(typed)[1:-1]

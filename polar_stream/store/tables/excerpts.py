@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from sqlalchemy import Connection, bindparam, select
 
 from polar_stream.detection.authors.author import Author
+from polar_stream.detection.subject import NamedAuthor
 from polar_stream.post import Deletion
 from polar_stream.store import clock
 from polar_stream.store.backends.sql import among
@@ -29,8 +30,9 @@ class Excerpts:
     def index(self, authors: Collection[Author], before: Mapping[str, int]) -> None:
         """Note the evidence that has come since each author had `before` posts, by token."""
         held = [(a.token, hit) for a in authors for track in a.tracks.values() for hit in track.evidence]
-        held += [(alert.token, hit) for alert in self._alerts.announced for hit in alert.evidence]
+        named = [one for alert in self._alerts.announced for one in alert.authors]
         new = {(token, hit.post): hit.id for token, hit in held if hit.post > before.get(token, hit.post)}
+        new |= self._unindexed(named)
         if not new:
             return
         rows = [
@@ -39,7 +41,7 @@ class Excerpts:
         ]
         self._connection.execute(excerpts.insert(), rows)
         # A deletion may have overtaken its post.
-        accounts = {author.token: author.account for author in authors}
+        accounts = {author.token: author.account for author in authors} | {s.token: s.account for s in named}
         possible = list({Deletion(by, id) for (token, _), id in new.items() if id for by in (accounts[token], None)})
         unseen = self._records.are_new([self._secret.record_key(deletion.identity) for deletion in possible])
         self.delete([deletion for deletion, is_new in zip(possible, unseen, strict=True) if not is_new])
@@ -61,6 +63,15 @@ class Excerpts:
 
     def remove(self, tokens: Collection[str]) -> None:
         self._connection.execute(excerpts.delete().where(among(self._connection, excerpts.c.token, tokens)))
+
+    def _unindexed(self, named: Collection[NamedAuthor]) -> dict[tuple[str, int], str | None]:
+        """A group's alert may quote a post of an earlier batch, which no track has kept."""
+        quoted = {(one.token, hit.post): hit.id for one in named for hit in one.evidence}
+        if quoted:
+            theirs = among(self._connection, excerpts.c.token, {token for token, _ in quoted})
+            for token, post in self._connection.execute(select(excerpts.c.token, excerpts.c.post).where(theirs)):
+                quoted.pop((token, post), None)
+        return quoted
 
     def _drop(self, found: Iterable[tuple[str, int]]) -> None:
         posts: dict[str, set[int]] = defaultdict(set)

@@ -22,10 +22,6 @@ def _sealed() -> Column:
     return Column("sealed", LargeBinary, nullable=False)
 
 
-def _token() -> Column:
-    return Column("token", _Token, nullable=False, index=True)
-
-
 store = Table(  # one row
     "store",
     metadata,
@@ -79,19 +75,32 @@ positions = Table(
     Column("updated", Float, nullable=False),
 )
 followed = Table("followed", metadata, _key(), _sealed())  # a bookmark for each followed file
-alerts = Table(
+alerts = Table(  # what a queue filters by is repeated outside the seal
     "alerts",
     metadata,
     Column("number", _Serial, primary_key=True),
     Column("id", Text, nullable=False, unique=True),
-    _token(),
-    Column("axis", Text, nullable=False),
+    Column("axis", Text, nullable=False, index=True),
     Column("status", Text, nullable=False, index=True),
+    Column("kind", Text, nullable=False, index=True),
+    Column("verdict", Text, index=True),
+    Column("raised", Float, index=True),
     Column("muted", Boolean, nullable=False),  # raised while sinks were off
     _sealed(),
 )
+alert_authors = Table(  # whom each alert names: its author, or every member of its group
+    "alert_authors",
+    metadata,
+    Column("token", _Token, primary_key=True),
+    Column("alert", Text, primary_key=True, index=True),
+)
 outbox = Table(
-    "outbox", metadata, Column("number", _Serial, primary_key=True), _token(), _sealed(), sqlite_autoincrement=True
+    "outbox",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("alert", Text, nullable=False, index=True),
+    _sealed(),
+    sqlite_autoincrement=True,
 )
 sinks = Table(
     "sinks",

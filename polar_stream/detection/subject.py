@@ -1,0 +1,32 @@
+"""Whom an alert is about: one author, or a group of them."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from polar_stream.detection.authors.track import Evidence
+
+SMALLEST_GROUP = 2
+
+
+class NamedAuthor(msgspec.Struct, tag="author"):
+    """An author whom an alert names. Their posts are kept here, so that they leave a group's alert with them."""
+
+    token: str
+    account: str
+    evidence: list[Evidence] = []
+
+
+class Group(msgspec.Struct, tag="group"):
+    members: list[NamedAuthor]
+
+
+Subject = NamedAuthor | Group
+
+
+def without(subject: Subject, tokens: Collection[str]) -> Subject | None:
+    """What is left once these authors are erased."""
+    if isinstance(subject, NamedAuthor):
+        return None if subject.token in tokens else subject
+    left = [member for member in subject.members if member.token not in tokens]
+    return Group(left) if len(left) >= SMALLEST_GROUP else None

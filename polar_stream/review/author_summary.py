@@ -1,0 +1,113 @@
+"""One account as a moderator sees it, alerted or not. No other author is read."""
+
+from collections.abc import Iterator, Sequence
+from typing import NotRequired, TypedDict
+
+from polar_stream.detection.alert import Alert, cumulative
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.authors.detector import ActiveAxis
+from polar_stream.detection.authors.track import Track
+from polar_stream.review.alert_lines import AlertFormatter, AlertLine
+from polar_stream.store.tables.alerts import AlertFilter
+from polar_stream.store.transaction import Transaction
+from polar_stream.text.escaping import printable
+from polar_stream.text.times import format_time
+
+
+class AxisScore(TypedDict):
+    axis: str
+    score: float  # cumulative; zero is ordinary
+    hit_share: float | None  # None if the axis has seen no post of theirs
+    p: float
+    firing: bool
+
+
+class KeptPost(TypedDict):
+    post: int
+    id: str | None
+    url: str | None
+    time: str | None
+    text: str
+    axes: list[str]  # those on which it is evidence
+
+
+class AuthorSummary(TypedDict):
+    author: str  # the token, or the account id when revealing
+    token: str
+    posts: int
+    skipped: int
+    time: str | None  # of the latest scored post
+    scores: list[AxisScore]
+    alerts: list[AlertLine]  # oldest first
+    evidence: NotRequired[list[KeptPost]]  # in the order of the posts
+
+
+def summarise(author: Author, transaction: Transaction, formatter: AlertFormatter) -> AuthorSummary:
+    axes, alerts = transaction.axes.active, list(transaction.alerts.find(AlertFilter(author=author.token)))
+    summary = AuthorSummary(
+        author=author.account if formatter.reveal else author.token,
+        token=author.token,
+        posts=author.posts,
+        skipped=author.skipped,
+        time=format_time(author.time),
+        scores=[_axis_score(author, active) for active in axes],
+        alerts=[formatter.line(alert, evidence=0) for alert in alerts],
+    )
+    if formatter.reveal:
+        summary["evidence"] = _kept_posts(author, axes, alerts)
+        for line in summary["alerts"]:
+            del line["evidence"]  # an empty list would say that there is none
+    return summary
+
+
+def _axis_score(author: Author, active: ActiveAxis) -> AxisScore:
+    track = author.tracks.get(active.id) or Track()
+    test = None if track.is_stale(active.version) else track.test
+    return AxisScore(
+        axis=active.axis.name,
+        score=round(cumulative(author, active), 4),
+        hit_share=round(track.hits / track.posts, 4) if track.posts else None,
+        p=float(f"{test.p:.3g}") if test else 1.0,
+        firing=test is not None and track.firing,
+    )
+
+
+def _kept_posts(author: Author, axes: Sequence[ActiveAxis], alerts: Sequence[Alert]) -> list[KeptPost]:
+    """A track holds the hits of its running episode, and an alert those that it was raised for."""
+    held = [(active.axis.name, track.evidence) for active in axes if (track := author.tracks.get(active.id))]
+    held += [(alert.axis, one.evidence) for alert in alerts for one in alert.authors if one.token == author.token]
+    posts: dict[int, KeptPost] = {}
+    for axis, hits in held:
+        for hit in hits:
+            new = KeptPost(post=hit.post, id=hit.id, url=hit.url, time=format_time(hit.time), text=hit.text, axes=[])
+            if axis not in (named := posts.setdefault(hit.post, new)["axes"]):
+                named.append(axis)
+    return [posts[number] for number in sorted(posts)]
+
+
+def as_text(summary: AuthorSummary) -> str:
+    return "\n".join(map(printable, _lines(summary)))
+
+
+def _lines(summary: AuthorSummary) -> Iterator[str]:
+    yield f"Author: {summary['author']}" + (f" ({summary['token']})" if "evidence" in summary else "")
+    latest = f", the latest at {summary['time']}" if summary["time"] else ""
+    yield f"Posts: {summary['posts']} scored{latest}; {summary['skipped']} skipped"
+    yield from ("", "Scores (zero is ordinary)")
+    width = max(len(score["axis"]) for score in summary["scores"])
+    for score in summary["scores"]:
+        hits = "no posts yet" if score["hit_share"] is None else f"{score['hit_share']:4.0%} of posts hit"
+        yield f"  {score['axis']:{width}}  {score['score']:+.3f}  {hits}" + (", firing" if score["firing"] else "")
+    yield from ("", "Alerts" if summary["alerts"] else "No alerts.")
+    for alert in summary["alerts"]:
+        raised = f", raised {alert['raised']}" if alert["raised"] else ""
+        yield f"  {alert['id']}: {alert['kind']} on {alert['axis']}, {alert['verdict'] or alert['status']}{raised}"
+        yield f"    {alert['reason']}"
+    if "evidence" not in summary:
+        yield from ("", "Add --reveal for the account and its posts.")
+        return
+    yield from ("", "Evidence" if summary["evidence"] else "No post is kept as evidence.")
+    for post in summary["evidence"]:
+        where = [f"post {post['post']}", post["id"] and f"id {post['id']}", post["time"], post["url"]]
+        yield "  " + "  ".join(filter(None, [*where, f"({', '.join(post['axes'])})"]))
+        yield f"    {' '.join(post['text'].split())}"

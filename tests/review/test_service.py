@@ -1,0 +1,109 @@
+"""The queue and an author's summary, from Python and from the command line."""
+
+import re
+import time
+from unittest.mock import patch
+
+import pytest
+
+from harness.commands import cli
+from polar_stream import AlertFilter, PolarError, Settings, open_review
+from polar_stream.store.privacy.secret import Secret
+from polar_stream.text.times import parse_time
+from tests.support import chatter, spam, watch
+
+BOTS = [f"bot_{n}" for n in range(5)]
+
+
+@pytest.fixture
+def review(state):
+    """An alert for each of the bots, in their order."""
+    for posts in (*map(spam, BOTS), chatter("quiet_ada", 4)):
+        watch(state, posts)
+    with open_review(Settings(state=state, reveal=True)) as review:
+        yield review
+
+
+def authors(lines):
+    return [line["author"] for line in lines]
+
+
+def test_the_queue_filters_by_every_column(review, state):
+    first, second, *_ = review.alerts()
+    review.settle(first["id"], verdict="dismissed")
+    review.settle(first["id"], second["id"], verdict="confirmed")  # which corrects the first
+    between = time.time()
+    watch(state, spam("late"))
+
+    def found(**wanted):
+        return authors(review.queue(AlertFilter(**wanted)).alerts)
+
+    assert found(verdict="confirmed") == found(status="resolved") == BOTS[:2]
+    assert found(verdict="none", until=between) == BOTS[2:]
+    assert found(since=between) == found(author="late", kind="level", axis="repetition") == ["late"]
+    assert found(author=second["token"]) == [BOTS[1]]
+    assert found(verdict="dismissed") == found(kind="drift") == found(axis="\0") == found(author="nobody") == []
+    assert review.alert(first["id"])["raised"] == first["raised"]
+    assert between - 600 < parse_time(first["raised"]) <= between
+
+
+@pytest.mark.parametrize("newest_first", [False, True])
+def test_a_cursor_keeps_its_place_when_its_alert_is_erased(review, state, newest_first):
+    order = BOTS[::-1] if newest_first else BOTS
+    page = review.queue(limit=2, newest_first=newest_first)
+    assert authors(page.alerts) == order[:2]
+    cli("forget", order[1], "--state", state)
+    page = review.queue(limit=3, cursor=page.cursor, newest_first=newest_first)
+    assert (authors(page.alerts), page.cursor) == (order[2:], None)
+
+
+def test_a_lookup_unseals_only_what_it_shows(review):
+    def unsealed(lookup):
+        with patch.object(Secret, "unseal", autospec=True, side_effect=Secret.unseal) as unseal:
+            lookup(review.revealing(False))
+        return unseal.call_count
+
+    assert unsealed(lambda review: review.queue(AlertFilter(author=BOTS[3]))) == 1
+    assert unsealed(lambda review: review.queue(limit=2)) == 3  # one more tells whether a next page exists
+    assert unsealed(lambda review: review.author(BOTS[3])) == 2
+
+
+@pytest.mark.parametrize("state", ["folder"], indirect=True)
+class TestCommands:
+    def test_alerts_prints_a_page_and_how_to_go_on(self, review, state):
+        command = ["alerts", "--state", state, "--reveal", "--newest-first", "--since", "2020-01-01"]
+        page = cli(*command, "--limit", 2)
+        rest = cli(*command, "--cursor", re.search(r"--cursor (\S+)", page.err)[1])
+        assert (authors(page.lines), authors(rest.lines)) == (BOTS[:2:-1], BOTS[2::-1])
+        assert "--cursor" not in cli(*command, "--limit", 5).err
+
+    def test_what_is_mistyped_is_refused(self, review, state):
+        assert "write it like" in cli("alerts", "--state", state, "--since", "lately", code=2).err
+        assert "every verdict" in cli("alerts", "--state", state, "--labels", "--limit", 1, code=2).err
+        for cursor in ("al0", "9" * 30):
+            assert "is no cursor" in cli("alerts", "--state", state, "--cursor", cursor, code=1).err
+        unknown = cli("author", "nobody_here", "--state", state, code=1).err
+        assert "no such author" in unknown and "nobody_here" not in unknown
+        with pytest.raises(PolarError, match="confirmed or dismissed"):
+            review.settle(next(review.alerts())["id"], verdict="confirm")
+        with pytest.raises(PolarError, match="at least one"):
+            review.queue(limit=0)
+
+    def test_author_shows_the_account_and_its_posts_only_with_reveal(self, review, state):
+        (alert,) = review.alerts(AlertFilter(author="bot_1"))
+        review.settle(alert["id"], verdict="dismissed")
+        for form in ([], ["--json"]):
+            hidden = cli("author", "bot_1", "--state", state, *form).out
+            shown = cli("author", alert["token"], "--state", state, "--reveal", *form).out
+            assert all(public in hidden for public in (alert["token"], alert["id"], "dismissed"))
+            assert all(private in shown and private not in hidden for private in ("bot_1", "cheap watches"))
+
+    def test_an_authors_scores_are_those_of_the_table(self, review, state):
+        for name, posts, alerts in (("quiet_ada", 4, 0), ("bot_0", 30, 1)):
+            (summary,) = cli("author", name, "--state", state, "--json").lines
+            assert (summary["posts"], len(summary["alerts"])) == (posts, alerts)
+            rows = [row for row in review.scores() if row.author == name]
+            for score, row in zip(summary["scores"], rows, strict=True):
+                assert (score["axis"], score["firing"]) == (row.axis, row.firing)
+                assert (score["score"], score["hit_share"]) == pytest.approx((row.score, row.hit_share), abs=1e-4)
+        assert authors(review.similar("bot_0")) and "bot_0" not in authors(review.similar("bot_0"))
