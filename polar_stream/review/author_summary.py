@@ -16,7 +16,7 @@ from polar_stream.text.times import format_time
 
 class AxisScore(TypedDict):
     axis: str
-    score: float  # cumulative; zero is ordinary
+    score: float | None  # cumulative, as in `Score`; zero is ordinary
     hit_share: float | None  # None if the axis has seen no post of theirs
     p: float
     firing: bool
@@ -63,9 +63,10 @@ def summarise(author: Author, transaction: Transaction, formatter: AlertFormatte
 def _axis_score(author: Author, active: ActiveAxis) -> AxisScore:
     track = author.tracks.get(active.id) or Track()
     test = None if track.is_stale(active.version) else track.test
+    known = bool(active.axis.scorer.width or track.posts or not author.posts)
     return AxisScore(
         axis=active.axis.name,
-        score=round(cumulative(author, active), 4),
+        score=round(cumulative(author, active), 4) if known else None,
         hit_share=round(track.hits / track.posts, 4) if track.posts else None,
         p=float(f"{test.p:.3g}") if test else 1.0,
         firing=test is not None and track.firing,
@@ -96,8 +97,9 @@ def _lines(summary: AuthorSummary) -> Iterator[str]:
     yield from ("", "Scores (zero is ordinary)")
     width = max(len(score["axis"]) for score in summary["scores"])
     for score in summary["scores"]:
+        figure = "" if score["score"] is None else f"{score['score']:+.3f}"
         hits = "no posts yet" if score["hit_share"] is None else f"{score['hit_share']:4.0%} of posts hit"
-        yield f"  {score['axis']:{width}}  {score['score']:+.3f}  {hits}" + (", firing" if score["firing"] else "")
+        yield f"  {score['axis']:{width}}  {figure:6}  {hits}" + (", firing" if score["firing"] else "")
     yield from ("", "Alerts" if summary["alerts"] else "No alerts.")
     for alert in summary["alerts"]:
         raised = f", raised {alert['raised']}" if alert["raised"] else ""

@@ -165,10 +165,10 @@ def _matching(wanted: AlertFilter) -> Select:
         query = query.where(
             alerts.c.id.in_(select(alert_authors.c.alert).where(alert_authors.c.token == wanted.author))
         )
-    if wanted.since is not None:
-        query = query.where(alerts.c.raised >= wanted.since)
-    if wanted.until is not None:
-        query = query.where(alerts.c.raised < wanted.until)
+    span = [alerts.c.raised >= wanted.since] if wanted.since is not None else []
+    span += [alerts.c.raised < wanted.until] if wanted.until is not None else []
+    if span:  # asked of the index alone, or SQLite sorts every whole row of a long span
+        query = query.where(alerts.c.number.in_(select(alerts.c.number).where(*span).correlate(None)))
     return query
 
 
