@@ -8,10 +8,7 @@ import numpy as np
 
 from benchmarks.common import on_data, print_table, share
 from models.data import TEST, Data, Sample
-from models.hate_posts import unseen_hate
-from models.voice import unseen_agents
 from polar_stream.axes.axis import Axis
-from polar_stream.embedding.encoder import Encoded
 from polar_stream.history.backtest import posts_to_alert
 from polar_stream.history.table import ScoreTable
 from polar_stream.pipeline.opening import ModelsAndAxes
@@ -40,8 +37,7 @@ CHANGES = {
 def table_of(sample: Sample, axes: list[Axis], data: Data, loaded: ModelsAndAxes) -> ScoreTable:
     """In time order, or as given where there are no times. Authors are numbered as they first appear."""
     sample = sample.take(np.argsort([row.post.time or 0 for row in sample.rows], kind="stable"))
-    batch = [row.post for row in sample.rows], Encoded(sample.texts, sample.features, [])
-    return ScoreTable.of([batch], axes, loaded.reference, data.encoder)
+    return ScoreTable.of([sample.batch], axes, loaded.reference, data.encoder)
 
 
 def planted(
@@ -103,9 +99,10 @@ def main(data: Data, loaded: ModelsAndAxes) -> None:
     axes = [axis for axis in loaded.axes if axis.alerts]
     hatecheck = data.sample("hatecheck")
     identity = hatecheck.where(row.fields["functionality"].startswith("ident_") for row in hatecheck.rows)
+    hateful = data.unseen("gab_hate").labelled("hate")
     table, statements, hate, agents = (
         table_of(sample, axes, data, loaded)
-        for sample in (data.timelines(TEST), identity, unseen_hate(data), unseen_agents(data))
+        for sample in (data.timelines(TEST), identity, hateful, data.unseen("moltbook"))
     )
     crowd, one = in_a_crowd(table), replace(statements, authors=statements.authors * 0)
     sets = {"Unseen ordinary authors": table, "The same in a crowd": crowd, "HateCheck's identity statements": one}

@@ -40,7 +40,7 @@ class Accounts:
 
     def fitted(self, known: np.ndarray) -> Axis:
         rows = np.isin(self.author, known)
-        vectors, bot = self.sample.features[rows, : self._data.encoder.width], self.bot[self.author[rows]]
+        vectors, bot = self.sample.vectors[rows, : self._data.encoder.width], self.bot[self.author[rows]]
         return fit_axis("bots", Labelled(vectors, self.author[rows], bot, True, ~bot), self._loaded.reference).axis
 
 

@@ -15,5 +15,6 @@ POLAR_STREAM_CACHE="$prefix/models" "$prefix/bin/python" -P -c '
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
 
-Encoder(Models(), Settings().cache).review(["The review model is built on its first use."])'
+# Each network of the classifier is built on its first use.
+Encoder(Models(), Settings().cache).classifier.chances(["Hello", "Hola"], ["en", "es"])'
 chmod -R a+rX "$prefix/models"

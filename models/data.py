@@ -5,9 +5,11 @@ import gzip
 import hashlib
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import batched, chain
 from pathlib import Path
 from typing import Literal
 
@@ -15,16 +17,19 @@ import numpy as np
 from joblib import Memory
 
 from polar_stream.axes.axis import Axis
+from polar_stream.axes.catalog import shipped_reference
 from polar_stream.embedding.building.cache import EXPORT_VERSION
-from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.embedding.classifier import Classifier
+from polar_stream.embedding.encoder import Encoded, Encoder, Models
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.feeds.records.plain import Draft, to_draft
 from polar_stream.post import Post, Record
 from polar_stream.settings import Settings
 from polar_stream.text.language import screen
+from polar_stream.text.words import wording
 
 TIMELINES = ("gitter", "reddit_college", "congress")
 FIT, TUNE, TEST = range(5), range(5, 7), range(7, 10)  # tenths of each set's authors
-SEEN = range(7)  # everything that a recipe may look at
 EXAMPLES = Path(__file__).with_name("examples")
 CACHE = Path(__file__).parents[1] / ".cache"
 
@@ -44,16 +49,16 @@ class Row:
 
 @dataclass(frozen=True)
 class Sample:
-    """Posts with their features, (posts, features)."""
+    """Posts with their vectors, (posts, width)."""
 
     rows: list[Row]
-    features: np.ndarray
+    vectors: np.ndarray
 
     def where(self, kept: Iterable[bool]) -> Sample:
         return self.take(np.flatnonzero(list(kept)))
 
     def take(self, indices: np.ndarray) -> Sample:
-        return Sample([self.rows[index] for index in indices], self.features[indices])
+        return Sample([self.rows[index] for index in indices], self.vectors[indices])
 
     def part(self, tenths: range) -> Sample:
         return self.where(row.tenth in tenths for row in self.rows)
@@ -65,7 +70,7 @@ class Sample:
         return self.take(np.random.default_rng(seed).permutation(len(self.rows))[:count])
 
     def __add__(self, other: Sample) -> Sample:
-        return Sample(self.rows + other.rows, np.concatenate([self.features, other.features]))
+        return Sample(self.rows + other.rows, np.concatenate([self.vectors, other.vectors]))
 
     @property
     def texts(self) -> list[str]:
@@ -75,22 +80,29 @@ class Sample:
     def authors(self) -> list[str]:
         return [row.post.author for row in self.rows]
 
+    @property
+    def batch(self) -> EncodedPosts:
+        posts, encoded = [row.post for row in self.rows], Encoded(self.texts, self.vectors, [])
+        return EncodedPosts(posts, [*map(wording, self.texts)], [True] * len(posts), encoded)
 
-class Remembering(Encoder):
-    """Keeps the review model's work on disk, since recipes and benchmarks meet the same posts many times."""
 
-    def review(self, texts: Sequence[str]) -> np.ndarray:
-        with closing(sqlite3.connect(CACHE / f"{self.reviewer.folder.name}.db", timeout=600)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS known (text PRIMARY KEY, features)")
+class RememberingClassifier(Classifier):
+    """Keeps its work on disk, since recipes and benchmarks meet the same posts many times."""
 
-            def find(text: str) -> tuple[bytes] | None:
-                return db.execute("SELECT features FROM known WHERE text = ?", [text]).fetchone()
+    def chances(self, texts: Sequence[str], languages: Sequence[str]) -> np.ndarray:
+        posts = list(zip(texts, languages, strict=True))
+        with closing(sqlite3.connect(CACHE / f"chances-{self.version}.db", timeout=600)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS known (text, language, chances, PRIMARY KEY (text, language))")
 
-            if new := [text for text in dict.fromkeys(texts) if not find(text)]:
-                found = [features.tobytes() for features in super().review(new)]
+            def find(post: tuple[str, str]) -> tuple[bytes] | None:
+                return db.execute("SELECT chances FROM known WHERE text = ? AND language = ?", post).fetchone()
+
+            for new in batched((post for post in dict.fromkeys(posts) if not find(post)), 2048, strict=False):
+                found = super().chances(*zip(*new, strict=True))
                 with db:
-                    db.executemany("REPLACE INTO known VALUES (?, ?)", zip(new, found, strict=True))
-            return np.array([np.frombuffer(find(text)[0], np.float32) for text in texts])
+                    rows = ((*post, row.tobytes()) for post, row in zip(new, found, strict=True))
+                    db.executemany("REPLACE INTO known VALUES (?, ?, ?)", rows)
+            return np.array([np.frombuffer(find(post)[0], np.float32) for post in posts])
 
 
 class Data:
@@ -98,7 +110,8 @@ class Data:
 
     def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full", precision: str = "int8") -> None:
         self.folder = folder.resolve()
-        self.encoder = Remembering(Models(profile), Settings().cache, precision=precision)
+        self.encoder = Encoder(Models(profile), Settings().cache, precision=precision)
+        self.encoder.classifier = RememberingClassifier(Settings().cache, self.encoder.cores.count)
         self._samples: dict[str, Sample] = {}
 
     def sample(self, name: str) -> Sample:
@@ -111,21 +124,28 @@ class Data:
         first, *others = (self.encode([r for r in read_rows(self.folder, name) if r.tenth in TEST]) for name in names)
         return sum(others, first)
 
-    def timelines(self, tenths: range) -> Sample:
-        first, *others = (self.sample(name).part(tenths) for name in TIMELINES)
-        return sum(others, first)
+    def timelines(self, tenths: range, most: int | None = None) -> Sample:
+        """Of ordinary authors; with `most`, only each one's first so many posts."""
+        rows, posts = [], Counter[str]()
+        for row in chain.from_iterable(read_rows(self.folder, name) for name in TIMELINES):
+            posts[row.post.author] += 1
+            if row.tenth in tenths and (most is None or posts[row.post.author] <= most):
+                rows.append(row)
+        return self.encode(rows)
 
     def labels(self, name: str) -> dict[str, str]:
         with (self.folder / f"{name}.labels.csv").open() as file:
             return {f"{name}/{row['author']}": row["label"] for row in csv.DictReader(file)}
 
     def scores(self, axis: Axis, sample: Sample) -> np.ndarray:
-        return axis.score(sample.texts, sample.features, self.encoder)
+        """Of an axis that needs no author's past."""
+        reference = shipped_reference(self.encoder.fingerprint)
+        return np.array(axis.scorer.prepare(sample.batch, self.encoder, reference))
 
     def encode(self, rows: list[Row]) -> Sample:
         texts = "\n".join(row.post.words for row in rows)
         models = f"{self.encoder.fingerprint} {self.encoder.precision} {EXPORT_VERSION}"
-        return Sample(rows, _features(models, texts, self.encoder))
+        return Sample(rows, _vectors(models, texts, self.encoder))
 
 
 @remembered
@@ -161,6 +181,6 @@ def example_rows(name: str, label: str) -> list[Row]:
 
 
 @remembered(ignore=["encoder"])
-def _features(models: str, texts: str, encoder: Encoder) -> np.ndarray:
+def _vectors(models: str, texts: str, encoder: Encoder) -> np.ndarray:
     lines = texts.split("\n")
-    return np.concatenate([encoder.encode(lines[at : at + 2048]).features for at in range(0, len(lines), 2048)])
+    return np.concatenate([encoder.encode(lines[at : at + 2048]).vectors for at in range(0, len(lines), 2048)])

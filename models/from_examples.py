@@ -8,9 +8,6 @@ from polar_stream.axes.reference import Reference
 from polar_stream.history.fit import with_examples
 
 DESCRIPTIONS = {
-    "violence": "threats, and calls for violence",
-    "toxicity": "insults aimed at a person",
-    "scam": "fake giveaways, phishing and get-rich offers",
     "promo": "calls to buy, subscribe or use a code",
     "newswire": "impersonal headlines and agency copy",
 }
@@ -21,8 +18,8 @@ def fit_from_examples(name: str, data: Data, reference: Reference) -> Fit:
     posts = data.timelines(FIT).draw(20_000)
     everyone = np.ones(len(posts.rows), bool)
     authors = np.unique(posts.authors, return_inverse=True)[1]
-    ordinary = Labelled(posts.features[:, : data.encoder.width], authors, ~everyone, False, everyone)
-    pos, neg = (data.encode(example_rows(f"{name}/{pole}.txt", pole)).features for pole in ("pos", "neg"))
+    ordinary = Labelled(posts.vectors, authors, ~everyone, False, everyone)
+    pos, neg = (data.encode(example_rows(f"{name}/{pole}.txt", pole)).vectors for pole in ("pos", "neg"))
     fit = fit_axis(name, with_examples(ordinary, pos, neg), reference, DESCRIPTIONS[name])
     fit.axis.alerts = False
     return fit

@@ -27,6 +27,7 @@ class Post:
     repost_of: str | None = None  # any id of the original
     repost: bool = False  # if so, all of the text and its links and mentions are someone else's
     quoted: str = ""  # the text's quotations as they are written, then the post that the platform says it quotes
+    language: str | None = None  # of the words, once they are found to be in one that is read
 
 
 @dataclass(frozen=True, slots=True)

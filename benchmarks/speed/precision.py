@@ -1,4 +1,4 @@
-"""What int8 and batching cost in quality: the same figures with the models in fp32, and with each post alone."""
+"""What int8 and batching cost in quality: a taught axis with the views' models in fp32, and with each post alone."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,12 +7,10 @@ from typing import Literal
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.alerts import table_of
 from benchmarks.bots import Accounts, twenty
 from benchmarks.common import print_table
-from benchmarks.quality import SETS, labelled
 from benchmarks.speed.posts import unseen
-from models.data import TIMELINES, Data
+from models.data import Data
 from polar_stream import Monitor, Settings
 from polar_stream.pipeline.opening import ModelsAndAxes
 
@@ -20,20 +18,9 @@ Profile = Literal["full", "fast"]
 
 
 def figures(data: Data, loaded: ModelsAndAxes) -> Iterator[tuple[str, float]]:
-    axes = {axis.name: axis for axis in loaded.axes}
-    for name in SETS:
-        sample, truth = labelled(data, name)
-        yield f"AUROC: `hate`, {name}", roc_auc_score(truth, data.scores(axes["hate"], sample))
     accounts = Accounts(data, loaded, data.sample("botornot_en"), data.labels("botornot_en"))
-    yield "AUROC: `llm_voice`, Bot or Not", roc_auc_score(accounts.bot, accounts.judged(axes["llm_voice"])[0])
     aurocs = [roc_auc_score(accounts.bot[rest], scores[rest]) for rest, scores, _ in twenty(accounts)]
     yield "AUROC: fitted from 10 + 10 accounts", float(np.mean(aurocs))
-    alerting = [axis for axis in axes.values() if axis.alerts]
-    table = table_of(data.unseen(*TIMELINES), alerting, data, loaded)
-    for axis, scores in zip(alerting, table.scores.T, strict=True):
-        yield f"Hits on {len(scores):,} ordinary posts: `{axis.name}`", int((scores > axis.threshold).sum())
-    alerts = table.replay(alerting, loaded.setup.alpha)
-    yield f"Their {table.authors.max() + 1} authors with an alert", len({alert.account for alert in alerts})
 
 
 def against_fp32(folder: Path, profile: Profile) -> None:

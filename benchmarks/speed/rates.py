@@ -13,9 +13,9 @@ from uuid import uuid4
 from sentence_transformers import SentenceTransformer
 from transformers import AutoTokenizer
 
-from benchmarks.baselines import toxic_bert
 from benchmarks.common import print_table
 from benchmarks.processes import timed
+from benchmarks.speed.baselines import toxic_bert
 from benchmarks.speed.posts import SETS, unseen
 from harness.commands import COMMAND, OLD_BROKER, mock_broker, write_posts
 from models.data import Row

@@ -32,7 +32,7 @@ from polar_stream.pipeline import preparing as prepared
 from polar_stream.pipeline.preparing import PreparedBatch
 from polar_stream.store.store import Store
 
-MODELS = {"words": "Words model", "meaning": "Meaning model", "review": "Review model, for `hate`"}
+MODELS = {"words": "Words model", "meaning": "Meaning model", "classifier": "Classifier"}
 STAGES = {
     "Language": (prepared, "screen"),
     "Tokenising": (Network, "tokenize"),

@@ -26,6 +26,7 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     models: str = ""  # the versions of the views that it was made for, joined by "-"; empty for any
     source: str = ""  # a digest of the definition that the store was given
     alerts: bool
+    languages: list[str] | None = None  # in which posts are tested; None for all that it scores
     threshold: float  # a post that scores above it is a hit
     relative: bool = False  # whether the threshold marks the top of the reference, and so moves with it
     floor: float  # the hit share that the test must rule out
@@ -42,6 +43,8 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         fields = msgspec.json.decode(data, type=dict[str, Any])
         if (found := fields.pop("format", FORMAT)) != FORMAT:
             raise ValueError(f"it has format {found}, and this release reads {FORMAT}")
+        if fields.get("kind") == "head":
+            raise ValueError("it is a copy of a built-in axis of 0.2.0; name hate or llm_voice in its place")
         if (kind := kinds().get(str(fields.pop("kind", None)))) is None:
             raise ValueError(f"its kind must be one of {', '.join(kinds())}")
         scorer = codec.convert({name: fields.pop(name) for name in kind.__struct_fields__ if name in fields}, kind)
@@ -65,6 +68,10 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         if not math.isfinite(self.threshold):
             raise PolarError(f"axis {self.name}: a threshold is a finite number, not {self.threshold}")
 
+    def tests(self, language: str | None) -> bool:
+        """A post with no words to read has no language."""
+        return self.languages is None or language is None or language in self.languages
+
     def suits(self, fingerprint: str) -> bool:
         """Whether the views that it was made for are there. A view that was added after them does no harm."""
         return f"{fingerprint}-".startswith(f"{self.models}-") or not self.models
@@ -76,7 +83,7 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
                 "Fit it again with this profile and these models."
             )
         try:  # scoring no posts finds weights of the wrong shape
-            self.scorer.prepare(EncodedPosts.of([], encoder), encoder, reference)
+            self.scorer.prepare(EncodedPosts.of([], [], encoder), encoder, reference)
         except ValueError, TypeError:
             raise PolarError(f"the weights of axis {self.name} do not fit these models; fit it again") from None
 

@@ -16,6 +16,7 @@ from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
 
 BUILTIN = Path(__file__).with_name("builtin")  # with a folder for each pair of models, named by their fingerprint
+CLASSIFIED = BUILTIN / "classified"
 MAX_AXES = 100
 MAX_FILE_BYTES = 50_000_000
 
@@ -35,6 +36,11 @@ Definition = Axis | WordLists
 def shipped_reference(models: str) -> Reference | None:
     path = BUILTIN / models / "reference.json"
     return codec.decode(path.read_bytes(), Reference) if path.exists() else None
+
+
+def classified(name: str) -> Axis:
+    """A label of the tuned classifier. It needs no view, so it suits any models."""
+    return Axis.decode((CLASSIFIED / f"{name}.json").read_bytes())
 
 
 def load_axes(wanted: Sequence[str] | None, encoder: Encoder, reference: Reference) -> list[Axis]:
@@ -58,7 +64,9 @@ def _digest(content: object) -> str:
 
 
 def definitions(wanted: Sequence[str] | None, models: str) -> dict[str, Definition]:
-    fitted = {path.stem: path for path in sorted((BUILTIN / models / "axes").glob("*.json"))}
+    fitted = {
+        path.stem: path for folder in (CLASSIFIED, BUILTIN / models / "axes") for path in sorted(folder.glob("*.json"))
+    }
     others: dict[str, Definition] = {REPETITION.name: REPETITION, **read_axes(BUILTIN / "words.json")}
     found: dict[str, Definition] = {}
     for item in [*fitted, *others] if wanted is None else dict.fromkeys(wanted):

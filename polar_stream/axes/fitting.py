@@ -40,6 +40,7 @@ class Labelled:
     positive: np.ndarray  # (posts,)
     accounts: bool  # whether the labels are about authors, not posts
     ordinary: np.ndarray  # the negative posts from which the threshold and floor are derived
+    languages: list[str] | None = None  # those of which the fit has seen enough negative posts to test others
 
     def take(self, rows: np.ndarray) -> Labelled:
         return Labelled(self.vectors[rows], self.authors[rows], self.positive[rows], self.accounts, self.ordinary[rows])
@@ -85,6 +86,7 @@ def fit_axis(name: str, labelled: Labelled, reference: Reference, description: s
         description=description,
         models=reference.models,
         alerts=False,
+        languages=labelled.languages,
         **limits,
     )
     fit = Fit(axis, auroc, float(auroc - 1.96 * error), positives, negatives)

@@ -41,7 +41,7 @@ class ReferenceBuilder:
         self._gradient = np.zeros(encoder.words_width)
 
     def add(self, encoded: Encoded) -> None:
-        vectors = encoded.features[:, : self._encoder.width].astype(np.float64)
+        vectors = encoded.vectors.astype(np.float64)
         self.posts += len(vectors)
         self._sum += vectors.sum(axis=0)
         self._products += vectors.T @ vectors

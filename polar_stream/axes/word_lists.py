@@ -7,6 +7,7 @@ import numpy as np
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorers.terms import Terms
 from polar_stream.axes.scorers.words import Poles, Words
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.errors import PolarError
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 TOP_SHARE = 0.02
 TOP_DEVIATIONS = 2.054  # a normal distribution has its top 2% beyond this many; `calibrate` finds the true point
+LITERAL = {"threshold": 0.5, "relative": False, "usual": 0.001}  # the settings of an axis whose scores are 0 or 1
 MAX_WORDS = 1000  # a pole
 
 
@@ -27,6 +29,7 @@ class WordLists(msgspec.Struct, forbid_unknown_fields=True):
     alerts: bool = False
     threshold: float | None = None
     floor: float = 0.10
+    literal: bool | msgspec.UnsetType = msgspec.UNSET  # unset, so that a file without it keeps its digest
 
     def __post_init__(self) -> None:
         if max(len(self.pos), len(self.neg)) > MAX_WORDS:
@@ -57,8 +60,10 @@ def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Referenc
     difference = pos_vectors.mean(axis=0) - neg_vectors.mean(axis=0)
     if np.linalg.norm(difference) < 1e-6:
         raise PolarError(f"axis {name}: pos and neg are the same words")
-    scorer = Words(direction=difference, poles=Poles(pos, neg, pos_vectors, neg_vectors))
-    return Axis(
+    scorer = (Terms if lists.literal is True else Words)(
+        direction=difference, poles=Poles(pos, neg, pos_vectors, neg_vectors)
+    )
+    axis = Axis(
         name=name,
         scorer=scorer.centred(reference),
         description=lists.description or "",
@@ -69,3 +74,4 @@ def word_axis(name: str, lists: WordLists, encoder: Encoder, reference: Referenc
         floor=lists.floor,
         usual=TOP_SHARE,
     )
+    return msgspec.structs.replace(axis, **LITERAL) if lists.literal is True else axis

@@ -20,11 +20,10 @@ _FLAGS = {
     ),
     "words_model": click.option("--words-model", metavar="NAME_OR_FOLDER", help="A masked language model."),
     "meaning_model": click.option("--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder."),
-    "review_model": click.option(
-        "--review-model", metavar="NAME_OR_FOLDER", help="The encoder that rereads posts which hate suspects."
-    ),
     "languages": click.option(
-        "--languages", metavar="CODE,...", help="Those that the models know, or any. Default: en."
+        "--languages",
+        metavar="CODE,...",
+        help="Those to read, or any, or default: en, es, de, fr, pt, it, nl, pl, ar, hi and zh. A store keeps them.",
     ),
     "alpha": click.option("--alpha", type=float, help="The bound on the false share of alerts. Default: 0.05."),
     "threads": click.option("--threads", type=int, help="Cores for the models. Default: all."),
@@ -51,7 +50,7 @@ _FLAGS = {
     "community_pairs": click.option("--community-pairs", metavar="LEFT:RIGHT,...", help="The seeds of their axis."),
     **reading.FLAGS,
 }
-MODELS = ("profile", "words_model", "meaning_model", "review_model", "languages", "threads")
+MODELS = ("profile", "words_model", "meaning_model", "languages", "threads")
 RESEARCH = ("post_scores", "community_metrics", "community_pairs")
 READING = tuple(reading.FLAGS)
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from polar_stream.embedding.encoder import Encoded, Encoder
 from polar_stream.post import Post, Record
+from polar_stream.text.language_codes import ANY, usual_code
 from polar_stream.text.words import wording
 
 
@@ -21,18 +22,21 @@ class EncodedPosts:
     wordings: list[str | None]
     embedded: list[bool]  # whether the post has a row in `encoded`
     encoded: Encoded
+    shared: dict[object, Any] = field(default_factory=dict)  # for work that several scorers need
 
     @classmethod
-    def of(cls, records: Sequence[Record], encoder: Encoder) -> EncodedPosts:
+    def of(cls, records: Sequence[Record], languages: Sequence[str], encoder: Encoder) -> EncodedPosts:
+        """From records that have been screened. `languages` are those that the views take."""
         posts = [post for record in records if (post := record.post)]
-        read = [isinstance(record.content, Post) for record in records if record.post]
-        wordings = [wording(post.words) if is_read else None for post, is_read in zip(posts, read, strict=True)]
-        return cls(posts, wordings, read, encoder.encode([post.words for post in compress(posts, read)]))
+        wordings = [wording(post.words) if post.language else None for post in posts]
+        taken = set(map(usual_code, languages))
+        embedded = [post.language is not None and (ANY in taken or post.language in taken) for post in posts]
+        return cls(posts, wordings, embedded, encoder.encode([post.words for post in compress(posts, embedded)]))
 
     @classmethod
-    def of_words(cls, texts: Iterable[str], encoder: Encoder) -> EncodedPosts:
+    def of_words(cls, texts: Iterable[str], language: str, encoder: Encoder) -> EncodedPosts:
         """Of texts that are clean already, and nobody's."""
-        return cls.of([Record(Post("", text, text), b"", "", b"") for text in texts], encoder)
+        return cls.of([Record(Post("", t, t, language=language), b"", "", b"") for t in texts], [ANY], encoder)
 
     @property
     def read(self) -> list[bool]:

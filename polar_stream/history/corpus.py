@@ -23,7 +23,7 @@ def encoded_posts(
     begun: deque[Future[EncodedPosts]] = deque()
     with ThreadPoolExecutor(2) as beside, one_blas_thread:  # the models go on while the caller takes a batch
         for records in read_records(sources, settings, wanted):
-            begun.append(beside.submit(EncodedPosts.of, records, loaded.encoder))
+            begun.append(beside.submit(EncodedPosts.of, records, loaded.setup.embedded, loaded.encoder))
             if len(begun) > 1:
                 yield begun.popleft().result()
         yield from map(Future.result, begun)
@@ -37,7 +37,7 @@ class EncodedFile:
         self._batches = 0
 
     def add(self, batch: EncodedPosts) -> None:
-        pickle.dump(replace(batch, encoded=replace(batch.encoded, masked=[])), self._file)
+        pickle.dump(replace(batch, encoded=replace(batch.encoded, masked=[]), shared={}), self._file)
         self._batches += 1
 
     def __iter__(self) -> Iterator[EncodedPosts]:

@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 MAX_POSTS = 200_000
 ACCOUNT_POSTS = 500  # the first so many of each account are used
+_LANGUAGE_SHARE = 0.02
 
 
 def from_accounts(
@@ -62,13 +63,13 @@ def from_examples(sources: Sequence[Source], pos: Sequence[str], neg: Sequence[s
     posts, vectors = _read(sources, loaded, lambda post: True)
     ordinary = _labelled(posts, vectors, [False] * len(posts), accounts=False)
     sides = ([words for words in map(own_words, texts) if words] for texts in (pos, neg))
-    return with_examples(ordinary, *(loaded.encoder.encode(texts).features for texts in sides))
+    return with_examples(ordinary, *(loaded.encoder.encode(texts).vectors for texts in sides))
 
 
 def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Labelled:
-    """From the examples' features. The negative ones are few and hard, so they are repeated to carry weight."""
+    """From the examples' vectors. The negative ones are few and hard, so they are repeated to carry weight."""
     copies = max(1, len(ordinary.vectors) // (4 * max(len(neg), 1)))
-    examples = np.concatenate([pos, np.repeat(neg, copies, axis=0)])[:, : ordinary.vectors.shape[1]]
+    examples = np.concatenate([pos, np.repeat(neg, copies, axis=0)])
     numbers = np.concatenate([np.arange(len(pos)), len(pos) + np.repeat(np.arange(len(neg)), copies)])
     return Labelled(
         np.concatenate([ordinary.vectors, examples]),
@@ -76,6 +77,7 @@ def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Label
         np.concatenate([ordinary.positive, numbers < len(pos)]),
         False,
         np.concatenate([ordinary.ordinary, np.zeros(len(numbers), bool)]),
+        ordinary.languages,
     )
 
 
@@ -98,11 +100,13 @@ def _read(
     vectors = [np.zeros((0, loaded.encoder.width), np.float32)]
     for batch in encoded_posts(sources, loaded, first_time):
         posts += compress(batch.posts, batch.embedded)
-        vectors.append(batch.encoded.features[:, : loaded.encoder.width].copy())
+        vectors.append(batch.encoded.vectors)
     return posts, np.concatenate(vectors)
 
 
 def _labelled(posts: list[Post], vectors: np.ndarray, positive: list[bool], accounts: bool) -> Labelled:
     numbers: dict[str, int] = {}
     authors = np.array([numbers.setdefault(post.author, len(numbers)) for post in posts], int)
-    return Labelled(vectors, authors, np.array(positive, bool), accounts, ~np.array(positive, bool))
+    found = Counter(str(post.language) for post, is_positive in zip(posts, positive, strict=True) if not is_positive)
+    languages = sorted(name for name, count in found.items() if count >= _LANGUAGE_SHARE * found.total())
+    return Labelled(vectors, authors, np.array(positive, bool), accounts, ~np.array(positive, bool), languages)

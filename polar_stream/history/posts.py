@@ -9,6 +9,7 @@ from threading import Event
 from tqdm import tqdm
 
 from polar_stream.feeds.sources import Source, Sources
+from polar_stream.pipeline.opening import named_languages
 from polar_stream.pipeline.summary import Summary
 from polar_stream.post import Post, Record, Skipped
 from polar_stream.settings import Settings
@@ -30,7 +31,7 @@ def read_records(
     sources: Sequence[Source], settings: Settings, wanted: Callable[[Post], bool]
 ) -> Iterator[list[Record]]:
     """Like `read_posts`, with the records that are skipped."""
-    languages = settings.languages or ["en"]
+    languages = named_languages(settings.languages) or ["en"]
     check_languages(languages)
     return _read(Sources.files(sources, settings), languages, wanted)
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import isnan, nan
 
+import msgspec
 import numpy as np
 
 from polar_stream.axes.axis import Axis
@@ -25,7 +26,7 @@ class ScoreTable:
     authors: np.ndarray  # numbered from 0, (posts,)
     times: np.ndarray  # NaN where there is none, (posts,)
     repeated: np.ndarray  # whether the author had used the wording before, (posts,)
-    scores: np.ndarray  # (posts, axes)
+    scores: np.ndarray  # (posts, axes); NaN where the axis does not test the post
 
     @classmethod
     def of(
@@ -38,7 +39,7 @@ class ScoreTable:
             prepared = [axis.scorer.prepare(batch, encoder, reference) for axis in axes]
             rows = zip(batch.posts, authors, final_scores(batch, authors, active, prepared), strict=True)
             parts += [
-                (int(author.token), nan if post.time is None else post.time, repeated, np.array(scores, np.float32))
+                (int(author.token), nan if post.time is None else post.time, repeated, _tested(scores, post, axes))
                 for post, author, (scores, repeated) in rows
                 if not all(map(isnan, scores))
             ]
@@ -61,11 +62,16 @@ class ScoreTable:
 
         nothing = bytearray(4 * max(axis.scorer.width for axis in axes))  # the tests never read a vector
         authors = [Author(str(number), str(number), nothing) for number in range(self.authors.max() + 1)]
+        axes = [msgspec.structs.replace(axis, languages=None) for axis in axes]  # the table has applied them
         detector = Detector(_active(axes), StartedTests(), alpha, lambda token: authors[int(token)], on_episode)
         for number, time, repeated, scores in zip(self.authors, self.times, self.repeated, self.scores, strict=True):
-            post = Post("", "", "", time=None if np.isnan(time) else float(time))
+            post = Post("", "", "", language="en", time=None if np.isnan(time) else float(time))
             detector.observe(authors[number], post, scores.tolist(), repeated)
         return alerts
+
+
+def _tested(scores: list[float], post: Post, axes: Sequence[Axis]) -> np.ndarray:
+    return np.where([axis.tests(post.language) for axis in axes], scores, nan).astype(np.float32)
 
 
 def _active(axes: Sequence[Axis]) -> list[ActiveAxis]:

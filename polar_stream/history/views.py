@@ -25,6 +25,7 @@ def change_views(store: Store, settings: Settings, history: Sequence[Source]) ->
     assert old
     owned = {name: value for name, value in msgspec.structs.asdict(old).items() if name in Settings.model_fields}
     loaded = ModelsAndAxes(settings.model_copy(update={name: getattr(settings, name) or owned[name] for name in owned}))
+    loaded.setup.languages, loaded.setup.embedded = old.languages, old.embedded
     kept = [view for view, version in loaded.setup.versions.items() if old.versions.get(view) == version]
     if old.versions == loaded.setup.versions:
         raise PolarError("the store has these views already; give --profile, --words-model or --meaning-model")
@@ -74,7 +75,9 @@ def _change_axes(transaction: Transaction, loaded: ModelsAndAxes, reference: Ref
 def _from_its_words(axis: Axis, loaded: ModelsAndAxes, reference: Reference) -> Axis:
     assert isinstance(axis.scorer, Words)
     new = word_axis(axis.name, WordLists(axis.scorer.poles.pos, axis.scorer.poles.neg), loaded.encoder, reference)
-    return msgspec.structs.replace(axis, scorer=new.scorer, models=new.models)
+    return msgspec.structs.replace(
+        axis, scorer=type(axis.scorer)(**msgspec.structs.asdict(new.scorer)), models=new.models
+    )
 
 
 def _change_vectors(transaction: Transaction, before: Reference, after: Reference, kept: Sequence[str]) -> None:

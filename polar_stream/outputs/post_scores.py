@@ -96,10 +96,15 @@ class PostScoreFile:
                 **({"author": post.author, "id": post.id, "url": post.url} if self._reveal else {"author": token}),
                 "time": format_time(post.time),
                 "community": None if _is_own_page(post) and not self._reveal else post.community,
+                "language": post.language,
                 "scores": {
                     active.axis.name: None if isnan(score) else float(f"{score:.7g}") for active, score in pairs
                 },
-                "hits": [active.axis.name for active, score in pairs if active.is_hit(score)],
+                "hits": [
+                    active.axis.name
+                    for active, score in pairs
+                    if active.is_hit(score) and active.axis.tests(post.language)
+                ],
                 **self._made_by,
             }
 

@@ -39,7 +39,7 @@ def commit(
     before_steps(batch.encoded.masked, [*compress(writers, batch.embedded)])
     values = prepared.for_axes(detector.axes, reference)
     scored = learn(batch, writers, prepared.gradients, values, encoder.head, reference, detector)
-    transaction.communities.add([*compress(batch.posts, batch.embedded)], batch.encoded.features[:, : encoder.width])
+    transaction.communities.add([*compress(batch.posts, batch.embedded)], batch.encoded.vectors)
     transaction.counts.add("posts", len(scored.posts))
     # 5. Index the new evidence, then delete what the platform has deleted.
     transaction.excerpts.index(authors.values(), before)

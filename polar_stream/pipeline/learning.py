@@ -49,7 +49,7 @@ def learn(
 ) -> Scored:
     """`authors` has an entry for each post, and `gradients` one for each that is embedded."""
     scored = list(final_scores(batch, authors, detector.axes, prepared))
-    targets = batch.encoded.features[:, : len(reference.mean)] - reference.target
+    targets = batch.encoded.vectors - reference.target
     steps = batch.by_post(zip(gradients, targets, strict=True), None)
     views, ids, read = reference.views, [active.id for active in detector.axes], batch.read
     words = views["words"]
@@ -61,7 +61,7 @@ def learn(
                 mlm.step(vector[part], target[part], author.posts_in(view) + 1)
         elif is_read:
             author.miss(views, 1)
-        detector.observe(author, post, scores, repeated, is_read)
+        detector.observe(author, post, scores, repeated)
         if post.time is not None:
             author.add_to_month(post.time, ids, scores)
     tokens, rows = (author.token for author in authors), (scores for scores, _ in scored)

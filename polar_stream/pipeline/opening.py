@@ -6,6 +6,7 @@ from typing import Any
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.embedding.classifier import LANGUAGES
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.errors import PolarError
 from polar_stream.settings import Settings
@@ -15,6 +16,7 @@ from polar_stream.store.setup import StoreSetup
 from polar_stream.store.store import Store
 from polar_stream.text.language_codes import check_languages
 
+DEFAULT = "default"
 _WAY_OUT = "Leave the setting out to keep the store's, or change a view's model with `polar-stream view set`."
 
 
@@ -27,19 +29,22 @@ class ModelsAndAxes:
         self.stored = self._store is not None
         self.token = store.secret.token if store else None
         stored = store.setup if store else None
-        for name in ("profile", "alpha", "languages"):
+        for name in ("profile", "alpha"):
             if stored and (given := getattr(settings, name)) not in (None, getattr(stored, name)):
                 raise PolarError(f"the store was made with {name} {getattr(stored, name)}, not {given}. {_WAY_OUT}")
 
         def choose(name: str, default: object) -> Any:
             return getattr(settings, name) or (getattr(stored, name) if stored else default)
 
-        languages = choose("languages", ["en"])
-        check_languages(languages)
+        languages, embedded = _languages(settings.languages, stored)
         models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
         self.encoder = Encoder(models, settings.cache, settings.threads)
         self.setup = StoreSetup(
-            **models._asdict(), versions=self.encoder.versions, languages=languages, alpha=choose("alpha", ALPHA)
+            **models._asdict(),
+            versions=self.encoder.versions,
+            languages=languages,
+            embedded=embedded,
+            alpha=choose("alpha", ALPHA),
         )
         if stored and stored.versions != self.setup.versions:
             raise PolarError(
@@ -75,6 +80,21 @@ class ModelsAndAxes:
         return catalog.load_axes(self.settings.axes, self.encoder, self.reference)
 
 
+def named_languages(given: list[str] | None) -> list[str] | None:
+    """None if the setting leaves them to the default."""
+    return None if not given or given == [DEFAULT] else given
+
+
+def _languages(given: list[str] | None, stored: StoreSetup | None) -> tuple[list[str], list[str]]:
+    """Those that are read, and those that the views take: the default models know only English."""
+    if stored and given in (None, stored.languages):
+        return stored.languages, stored.embedded
+    if named := named_languages(given):
+        check_languages(named)
+        return named, named
+    return list(LANGUAGES), ["en"]
+
+
 def initialise_or_check(settings: Settings, store: Store) -> ModelsAndAxes:
     """Initialise the store from the settings, or refuse those that conflict with it."""
     new = store.setup is None
@@ -86,8 +106,11 @@ def initialise_or_check(settings: Settings, store: Store) -> ModelsAndAxes:
     check_axes(settings, store, loaded.setup)
     with store.write() as transaction:
         set_retention(transaction, settings)
+        if settings.languages:
+            transaction.set_setup(loaded.setup)
         axes, reference = [active.axis for active in transaction.axes.active], transaction.axes.reference
-    for axis in axes:  # another review model is refused now, not at the first batch
+    store.setup = loaded.setup
+    for axis in axes:  # refused now, not at the first batch
         axis.check_models(loaded.encoder, reference)
     return loaded
 

@@ -37,7 +37,7 @@ class PreparedBatch:
         ]
         self.records = [screen(record, loaded.setup.languages) for record in _only(batch.records, new, SEEN)]
         self._encoder = loaded.encoder
-        self.posts = EncodedPosts.of(self.records, self._encoder)
+        self.posts = EncodedPosts.of(self.records, loaded.setup.embedded, self._encoder)
         self.gradients = self._encoder.gradients(self.posts.encoded.masked)
         self._values: dict[tuple[int, int], Sequence[Any]] = {}
         self.for_axes(axes, reference)

@@ -1,5 +1,6 @@
 """One account as a moderator sees it, alerted or not. No other author is read."""
 
+from polar_stream.review.scores import score_row
 from collections.abc import Iterator, Sequence
 from typing import NotRequired, TypedDict
 
@@ -61,15 +62,13 @@ def summarise(author: Author, transaction: Transaction, formatter: AlertFormatte
 
 
 def _axis_score(author: Author, active: ActiveAxis) -> AxisScore:
-    track = author.tracks.get(active.id) or Track()
-    test = None if track.is_stale(active.version) else track.test
-    known = bool(active.axis.scorer.width or track.posts or not author.posts)
+    row = score_row(active, 0, author, "", cumulative(author, active), None)
     return AxisScore(
-        axis=active.axis.name,
-        score=round(cumulative(author, active), 4) if known else None,
-        hit_share=round(track.hits / track.posts, 4) if track.posts else None,
-        p=float(f"{test.p:.3g}") if test else 1.0,
-        firing=test is not None and track.firing,
+        axis=row.axis,
+        score=row.score and round(row.score, 4),
+        hit_share=row.hit_share and round(row.hit_share, 4),
+        p=float(f"{row.p_sequential:.3g}"),
+        firing=row.firing,
     )
 
 

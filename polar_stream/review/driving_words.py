@@ -1,30 +1,49 @@
 """Which words of a post drove its score."""
 
 import numpy as np
+from scipy.special import logit
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.embedding.classifier import LANGUAGES
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
+from polar_stream.text.language import language_of
 from polar_stream.text.words import own_words
 
 MAX_PIECES = 24  # each costs a run of the models; a longer post is taken a few words at a time
 SHOWN = 3
+_WORTH_SHOWING = 0.1  # of the strongest word's effect
+_PUNCTUATION = ".,;:!?\"'()“”«»¿¡"
+# Leaving one of these out breaks a sentence, which moves its score and tells a moderator nothing.
+_EMPTY_WORDS = """
+a about after all also am an and any are as at be because been before being but by can could did do does don't down each
+even every for from get go going gonna got had has have he her here him his how i i'd i'll i'm i've if in into is it
+it's its just let like many me more most much must my no not now of off on one only or other our out over own really
+shall she should so some such than that that's the their them then there these they they're this those to too up us
+very want was we we're were what when where which while who why will with would you you're your
+"""
+_EMPTY = frozenset(["", *_EMPTY_WORDS.split()])
 
 
 def driving_words(text: str, axis: Axis, encoder: Encoder, reference: Reference) -> list[str]:
     """The words whose removal lowers the score most, strongest first."""
     words = own_words(text).split()
-    if axis.scorer.counts_repeats or not words:
+    telling = [at for at, word in enumerate(words) if word.strip(_PUNCTUATION).lower() not in _EMPTY]
+    if axis.scorer.counts_repeats or not telling:
         return []
     if len(words) == 1:
         return words
-    size = -(-len(words) // MAX_PIECES)
-    starts = range(0, len(words), size)
-    variants = [words, *(words[:start] + words[start + size :] for start in starts)]
-    batch = EncodedPosts.of_words(map(" ".join, variants), encoder)
-    prepared = axis.scorer.prepare(batch, encoder, reference)
-    scores = np.array([axis.scorer.score(value, bytearray(), False) for value in prepared])
+    size = -(-len(telling) // MAX_PIECES)
+    pieces = [slice(telling[at], telling[at : at + size][-1] + 1) for at in range(0, len(telling), size)]
+    variants = [words, *(words[: piece.start] + words[piece.stop :] for piece in pieces)]
+    language = language_of(" ".join(words), LANGUAGES) or LANGUAGES[0]
+    batch = EncodedPosts.of_words([" ".join(variant) or "." for variant in variants], language, encoder)
+    scores = np.array(
+        [axis.scorer.score(v, bytearray(), False) for v in axis.scorer.prepare(batch, encoder, reference)]
+    )
+    if not axis.scorer.width:  # a chance that is near 1 hardly moves, whatever is left out
+        scores = logit(scores.clip(1e-9, 1 - 1e-9))
     drops = scores[0] - scores[1:]
-    strongest = [index for index in np.argsort(-drops)[:SHOWN] if drops[index] > 0]
-    return [" ".join(words[starts[index] : starts[index] + size]).strip('.,;:!?"()') for index in strongest]
+    strongest = [at for at in np.argsort(-drops)[:SHOWN] if drops[at] > max(0, _WORTH_SHOWING * drops.max())]
+    return [" ".join(words[pieces[at]]).strip(_PUNCTUATION) for at in strongest]

@@ -49,7 +49,7 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
             columns = []
             for active in axes:
                 figures = polar[active.id][rows].tolist() if active.id in polar else repeat(None)
-                score = partial(_score, active, store.setup.alpha)
+                score = partial(score_row, active, store.setup.alpha)
                 columns.append(map(score, page, names, cumulatives(page, vectors, active), figures, strict=False))
             yield from chain.from_iterable(zip(*columns, strict=True))
 
@@ -66,7 +66,7 @@ def _word_statistics(authors: Authors, axes: Sequence[ActiveAxis]) -> dict[int, 
     return {axis: np.column_stack([s, p, adjusted(p)]) for axis, (s, p) in found.items()}
 
 
-def _score(
+def score_row(
     active: ActiveAxis, alpha: float, author: Author, name: str, score: float, polar: list[float] | None
 ) -> Score:
     track = author.tracks.get(active.id) or Track()

@@ -54,7 +54,6 @@ class Settings(BaseSettings, ReadSettings):
     profile: Literal["full", "fast"] | None = None
     words_model: str | None = None
     meaning_model: str | None = None
-    review_model: str | None = None
     languages: Names = None
     alpha: Annotated[float, Field(gt=0, le=0.5)] | None = None
     keep_authors: Days = None

@@ -9,9 +9,9 @@ class StoreSetup(msgspec.Struct, kw_only=True):
     profile: Literal["full", "fast"]
     words_model: str
     meaning_model: str
-    review_model: str
     versions: dict[str, str]  # by view, in the order of the vector: the fingerprint of its model's weights
-    languages: list[str]
+    languages: list[str]  # those that are read
+    embedded: list[str]  # those of them that the views take; the others are for the classifier alone
     alpha: float
 
     @property

@@ -41,10 +41,12 @@ _loading = Lock()
 
 
 def screen(record: Record, languages: Sequence[str]) -> Record:
-    """The record, skipped if its post is clearly in none of the `languages`."""
-    if isinstance(record.content, Post) and ANY not in languages and not language_of(record.content.words, languages):
-        return replace(record, content=Skipped("language", record.content))
-    return record
+    """The record with its post's language, or skipped if that is clearly none of the `languages`."""
+    if not isinstance(post := record.content, Post):
+        return record
+    if language := language_of(post.words, languages):
+        return replace(record, content=replace(post, language=usual_code(language)))
+    return replace(record, content=Skipped("language", post))
 
 
 def language_of(words: str, languages: Sequence[str]) -> str | None:

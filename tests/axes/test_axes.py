@@ -10,6 +10,7 @@ from harness.commands import cli, write_posts
 from models.data import EXAMPLES, example_lines
 from polar_stream import Monitor, Settings
 from polar_stream.demo.feed import sentences
+from polar_stream.embedding.classifier import LABELS
 
 FOOD = {"food": {"pos": ["bread", "soup", "cake", "dinner", "cheese"], "neg": ["bus", "road", "train", "car"]}}
 COOK = [f"{a} and {b} for {meal}" for a in ("bread", "soup") for b in ("cake", "cheese") for meal in ("dinner", "tea")]
@@ -120,5 +121,5 @@ def test_a_running_monitor_takes_up_added_changed_and_removed_axes(tmp_path):
 @pytest.mark.parametrize("profile", ["full", "fast"])
 def test_only_measured_axes_alert_and_each_has_a_card(profile):
     rows = cli("axis", "list", "--profile", profile).rows
-    assert {row["name"] for row in rows if row["alerts"] == "true"} == {"hate", "llm_voice", "repetition"}
+    assert {row["name"] for row in rows if row["alerts"] == "true"} == {*LABELS, "repetition"}
     assert {row["name"] for row in rows} == {path.stem for path in EXAMPLES.with_name("cards").glob("*.md")}

@@ -11,6 +11,7 @@ from polar_stream.axes import catalog, scorer, scorers
 from polar_stream.axes.axis import Axis
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.post import Post, Record, Skipped
+from polar_stream.text.language import screen
 from tests.support import chatter, post
 
 STREAKS = '''
@@ -67,7 +68,7 @@ def test_every_kind_is_saved_whole_and_scores_own_words_alone(built_in, encoder)
     axes, reference = built_in
     own = Post("ada", text := "The bus was on time for once this week", text)
     contents = [Skipped("repost", own), own, Skipped("not_a_post"), Skipped("no_words", Post("ada", "", ""))]
-    batch = EncodedPosts.of([Record(content, b"", "", b"") for content in contents], encoder)
+    batch = EncodedPosts.of([screen(Record(content, b"", "", b""), ["en"]) for content in contents], ["en"], encoder)
     assert {axis.kind for axis in axes} == scorer.kinds().keys()
     for axis in axes:
         saved = Axis.decode(axis.encode())

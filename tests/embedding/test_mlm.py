@@ -77,7 +77,7 @@ def test_the_gradient_matches_autograd_on_average_over_masks(encoder, original, 
 
 @pytest.mark.parametrize("text", TEXTS)
 def test_the_gradient_follows_autograds_as_the_author_moves(encoder, original, text):
-    bot, ordinary = (encoder.encode(sentences(kind)).features.mean(axis=0) for kind in ("bot", "ordinary"))
+    bot, ordinary = (encoder.encode(sentences(kind)).vectors.mean(axis=0) for kind in ("bot", "ordinary"))
     author = (bot - ordinary)[: encoder.words_width]
     at_zero = gradients(encoder, original, text, 0 * author)[0]
     theirs, exact, _ = gradients(encoder, original, text, author)

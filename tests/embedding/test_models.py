@@ -126,7 +126,7 @@ def test_a_first_run_without_the_hub_says_what_it_needs(tmp_path, monkeypatch):
 
 def test_the_meaning_view_is_the_sentence_encoders(encoder):
     texts = sentences("ordinary")[:40]
-    ours = encoder.encode(texts).features[:, encoder.words_width : encoder.width]
+    ours = encoder.encode(texts).vectors[:, encoder.words_width : encoder.width]
     cosines = np.sum(ours * load(SentenceTransformer, hub.MEANING, device="cpu").encode(texts), axis=1)
     assert cosines.mean() > 0.98
     assert cosines.min() > 0.95
@@ -134,9 +134,9 @@ def test_the_meaning_view_is_the_sentence_encoders(encoder):
 
 @given(st.lists(st.text(min_size=1, max_size=300), min_size=1, max_size=4))
 def test_a_vector_is_finite_and_the_same_in_any_batch(encoder, texts):
-    together = encoder.encode(texts).features
+    together = encoder.encode(texts).vectors
     assert np.isfinite(together).all()
-    assert np.array_equal(together[-1], encoder.encode(texts[-1:]).features[0])
+    assert np.array_equal(together[-1], encoder.encode(texts[-1:]).vectors[0])
 
 
 def test_a_folder_is_exported_once_through_an_interrupted_and_two_concurrent_runs(tmp_path, encoder):
@@ -152,7 +152,7 @@ def test_a_folder_is_exported_once_through_an_interrupted_and_two_concurrent_run
 
     assert [path for path in cache.iterdir() if path.is_dir()] == [folder]
     assert first.fingerprint == second.fingerprint == encoder.fingerprint.split("-")[0]
-    assert np.array_equal(*(found.encode(["good morning"]).features for found in (first, second)))
+    assert np.array_equal(*(found.encode(["good morning"]).vectors for found in (first, second)))
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

@@ -9,10 +9,13 @@ import pytest
 from sqlalchemy import inspect
 
 from harness.commands import cli
+from polar_stream.embedding.classifier import LABELS
 from polar_stream.store import clock
 from polar_stream.store.tables import schema
 from tests.feeds.support import append, lines
 from tests.support import chatter, counts, reading, status, watching
+
+REPLACED = {*LABELS, "slurs", "incel_jargon"}
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +75,12 @@ def test_it_opens_whole(name, state):
     for old, new in zip(before, cli("alerts", "--reveal", "--state", state).lines, strict=True):
         assert as_then(new).items() >= as_then(old).items()
     assert cli("dead-letters", "--reveal", "--state", state).lines == printed(name, "dead-letters") != []
-    assert cli("axis", "list", "--state", state).rows == printed(name, "axes")
+    axes = cli("axis", "list", "--state", state).rows
+    for old, new in zip(printed(name, "axes"), axes, strict=True):
+        assert new["name"] == old["name"] and (new == old or old["name"] in REPLACED)
     for old, new in zip(printed(name, "scores"), cli("scores", "--reveal", "--state", state).rows, strict=True):
+        if old["axis"] in REPLACED:
+            old, new = ({key: row[key] for key in ("author", "axis", "posts", "skipped", "s")} for row in (old, new))
         assert {key: number(cell) for key, cell in old.items()} == {
             key: cell if isinstance(number(cell), str) else float(cell) for key, cell in new.items()
         }
@@ -103,6 +110,18 @@ def test_it_gets_the_columns_and_indexes_of_a_new_store(name, state):
             assert {column["name"] for column in found.get_columns(table.name)} == set(table.columns.keys())
             indexes = [index for index in found.get_indexes(table.name) if not index.get("duplicates_constraint")]
             assert {index["name"] for index in indexes} == {index.name for index in table.indexes}
+
+
+def test_its_built_in_axes_become_the_new_ones_with_the_operators_choices(name, state):
+    shipped = {row["name"]: row for row in cli("axis", "list").rows}
+    if name == "fast":
+        shipped["llm_voice"]["alerts"], shipped["hate"]["floor"] = "false", "0.2"
+    for row in cli("axis", "list", "--state", state).rows:
+        if row["name"] in REPLACED:
+            assert row == shipped[row["name"]] | ({"floor": row["floor"]} if name == "calibrated" else {})
+    scores = cli("scores", "--state", state).rows
+    assert {row["score"] for row in scores if row["axis"] == "violence" and row["posts"] != "0"} == {""}
+    assert all(row["score"] for row in scores if row["axis"] == "hate")
 
 
 def test_its_undelivered_messages_arrive_and_its_sources_change_nothing(name, state, receiver, monkeypatch):

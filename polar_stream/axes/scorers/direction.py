@@ -13,11 +13,11 @@ class Direction(Scorer, kw_only=True):
     offset: float = 0.0
 
     def prepare(self, batch: EncodedPosts, encoder: Encoder, reference: Reference) -> list[float]:
-        return batch.by_post((self.project(batch.encoded.features) + self.offset).tolist())
+        return batch.by_post((self.project(batch.encoded.vectors) + self.offset).tolist())
 
     @property
     def width(self) -> int:
         return len(self.direction)
 
     def project(self, vectors: np.ndarray) -> np.ndarray:
-        return vectors[..., : self.width] @ self.direction
+        return vectors[..., : len(self.direction)] @ self.direction

@@ -7,6 +7,7 @@ import numpy as np
 
 from polar_stream.axes.reference import Reference
 from polar_stream.axes.scorer import Scorer
+from polar_stream.embedding.building import hub
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
 
@@ -21,12 +22,14 @@ class Repetition(Scorer):
     counts_repeats: ClassVar[bool] = True
 
     def prepare(self, batch: EncodedPosts, encoder: Encoder, reference: Reference) -> list[bytes | float]:
-        """A post's sketch, which is empty if it has no vector, or else its score."""
-        centred = batch.encoded.features[:, : encoder.width] - reference.mean
+        """A post's sketch, which is empty if only its wording can be compared, or else its score."""
+        centred = batch.encoded.vectors - reference.mean
         sketches = batch.by_post(map(bytes, np.packbits(centred[:, :SKETCH_BITS] > 0, axis=1)), b"")
+        # To English models, all posts in another script look alike.
+        english = encoder.models.words_model == hub.WORDS
         return [
-            math.nan if wording is None else 0.0 if wording.count(" ") + 1 < MIN_WORDS else sketch
-            for wording, sketch in zip(batch.wordings, sketches, strict=True)
+            math.nan if wording is None else _sketch(wording, b"" if english and post.language != "en" else sketch)
+            for post, wording, sketch in zip(batch.posts, batch.wordings, sketches, strict=True)
         ]
 
     def score(self, prepared: bytes | float, memory: bytearray, repeated: bool) -> float:
@@ -39,3 +42,7 @@ class Repetition(Scorer):
         apart = min(((bits ^ other).bit_count() for other in recent), default=8 * size)
         memory[:] = memory[(1 - KEPT_SKETCHES) * size :] + prepared
         return 1.0 if repeated else max(0.0, math.cos(math.pi * apart / (8 * size)))
+
+
+def _sketch(wording: str, sketch: bytes) -> bytes | float:
+    return 0.0 if wording.count(" ") + 1 < MIN_WORDS else sketch

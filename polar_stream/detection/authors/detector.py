@@ -64,12 +64,12 @@ class Detector:
     author: Callable[[str], Author]  # by token: one author's evidence can tip another's test
     on_episode: Callable[[Author, ActiveAxis, bool], None]  # called as one begins (True), and just before it ends
 
-    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool, read: bool = True) -> None:
+    def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
         """Take the author's next post, with its score on each axis.
 
-        One whose words were not `read`, such as a repost, is tested where it has a score, and is never evidence.
+        One whose words were not read, such as a repost, is tested where it has a score, and is never evidence.
         """
-        if read:
+        if read := post.language is not None:
             author.posts += 1
             author.time = post.time
         number, time, tracks = author.posts, post.time, author.tracks
@@ -77,13 +77,14 @@ class Detector:
             if isnan(score):
                 continue
             axis, track = active.axis, tracks.get(active.id) or tracks.setdefault(active.id, Track())
-            hit = active.is_hit(score)
+            tested = axis.tests(post.language)
+            hit = tested and active.is_hit(score)
             track.posts += 1
             track.total += score
             track.hits += hit
             if axis.alerts:
                 track.mark_path(time)
-            if repeated and not axis.scorer.counts_repeats:
+            if not tested or (repeated and not axis.scorer.counts_repeats):
                 continue
             self._begin_if_due(active, track)
             if hit and read and axis.alerts and not track.firing:

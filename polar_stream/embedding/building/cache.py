@@ -17,9 +17,9 @@ from polar_stream.errors import PolarError
 
 log = logging.getLogger(__name__)
 
-EXPORT_VERSION = 2  # raise it when the outputs of an exported model change
+EXPORT_VERSION = 3  # raise it when the outputs of an exported model change
 _KEY_FORMAT = "1"
-_DEFAULTS = {"words": hub.WORDS, "meaning": hub.MEANING, "review": hub.REVIEW}
+_DEFAULTS = {"words": hub.WORDS, "meaning": hub.MEANING}
 
 
 def exported(view: str, name: str, cache: Path, precision: str = "int8") -> Path:

@@ -9,14 +9,14 @@ from polar_stream.embedding.building.files import describe, save_head
 
 
 def words(name: str, precision: str, folder: Path) -> None:
-    """The states that the MLM head multiplies by the word embeddings, and their mean."""
+    """The states that the MLM head multiplies by the word embeddings."""
     weights = bert.load_weights(name)
 
     def save(precision: str) -> None:
         graph = bert.Graph(name, weights, precision)
         transform = "cls.predictions.transform"
         states = graph.normalised(graph.gelu(graph.states(2)[-1], f"{transform}.dense"), transform)
-        graph.save([graph.rows(states), graph.mean(states)], folder)
+        graph.save([graph.rows(states)], folder)
 
     # The fingerprint is of the weights of transformers' BertForMaskedLM, in the order of its names for them.
     used = {
@@ -31,21 +31,11 @@ def words(name: str, precision: str, folder: Path) -> None:
 
 
 def meaning(name: str, precision: str, folder: Path) -> None:
-    """The sentence embedding, and the mean state of the middle layer."""
+    """The sentence embedding."""
     weights = bert.load_weights(name)
     graph = bert.Graph(name, weights, precision)
-    states = graph.states(6)
-    pooled = graph.mean(states[6])
-    graph.save([graph.node("Div", pooled, graph.node("ReduceL2", pooled, axes=[-1])), graph.mean(states[3])], folder)
-    describe(weights, bert.load_tokenizer(name), folder)
-
-
-def review(name: str, precision: str, folder: Path) -> None:
-    """The mean state two thirds of the way up, then that of the last layer."""
-    weights = bert.load_weights(name)
-    graph = bert.Graph(name, weights, precision)
-    states = graph.states(12)
-    graph.save([graph.node("Concat", graph.mean(states[8]), graph.mean(states[12]), axis=1)], folder)
+    pooled = graph.mean(graph.states(6)[-1])
+    graph.save([graph.node("Div", pooled, graph.node("ReduceL2", pooled, axes=[-1]))], folder)
     describe(weights, bert.load_tokenizer(name), folder)
 
 

@@ -26,20 +26,20 @@ MIN_COSINE = 0.97  # of the exported model against torch's fp32, on average over
 
 
 class _Words(torch.nn.Module):
-    """ids (1, tokens) -> the states that the MLM head multiplies by the word embeddings, and their mean."""
+    """ids (1, tokens) -> the states that the MLM head multiplies by the word embeddings."""
 
     def __init__(self, model: Any) -> None:
         super().__init__()
         self.model = model
         model.get_output_embeddings().forward = lambda states: states
 
-    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor]:
         states = self.model(**_inputs(self.model, ids)).logits
-        return states[0], states.mean(1)
+        return (states[0],)
 
 
 class _Meaning(torch.nn.Module):
-    """ids (1, tokens) -> the sentence embedding, and the mean state of the middle layer."""
+    """ids (1, tokens) -> the sentence embedding."""
 
     def __init__(self, model: SentenceTransformer) -> None:
         super().__init__()
@@ -50,23 +50,10 @@ class _Meaning(torch.nn.Module):
             raise PolarError(f"the meaning model pools by {self.pooling}; only mean and cls pooling are supported")
         self.rest = torch.nn.Sequential(*list(model)[2:])
 
-    def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        layers = self.encoder(**_inputs(self.encoder, ids), output_hidden_states=True).hidden_states
-        pooled = layers[-1].mean(1) if self.pooling == "mean" else layers[-1][:, 0]
-        sentence = self.rest({"sentence_embedding": pooled})["sentence_embedding"]
-        return sentence, layers[len(layers) // 2].mean(1)
-
-
-class _Review(torch.nn.Module):
-    """ids (1, tokens) -> the mean state two thirds of the way up, then that of the last layer."""
-
-    def __init__(self, model: SentenceTransformer) -> None:
-        super().__init__()
-        self.encoder = model[0].auto_model
-
     def forward(self, ids: torch.Tensor) -> tuple[torch.Tensor]:
-        layers = self.encoder(**_inputs(self.encoder, ids), output_hidden_states=True).hidden_states
-        return (torch.cat([layers[2 * len(layers) // 3].mean(1), layers[-1].mean(1)], dim=1),)
+        states = self.encoder(**_inputs(self.encoder, ids)).last_hidden_state
+        pooled = states.mean(1) if self.pooling == "mean" else states[:, 0]
+        return (self.rest({"sentence_embedding": pooled})["sentence_embedding"],)
 
 
 def _inputs(model: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:
@@ -78,9 +65,9 @@ def _inputs(model: Any, ids: torch.Tensor) -> dict[str, torch.Tensor]:
 
 
 def export(view: str, name: str, precision: str, folder: Path) -> None:
-    """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words, meaning or review."""
+    """Write the model `name` (a hub name or a folder) into the empty `folder`. `view` is words or meaning."""
     with torch.no_grad(), warnings.catch_warnings(action="ignore"):
-        module, model, tokenizer = _words(name) if view == "words" else _sentences(name, view)
+        module, model, tokenizer = _words(name) if view == "words" else _sentences(name)
         weights = {key: value.numpy() for key, value in model.named_parameters()}
         cutter = Tokenizer.from_str(tokenizer.backend_tokenizer.to_str())
         describe(weights, cutter, folder, str(tokenizer.mask_token), str(tokenizer.unk_token))
@@ -101,10 +88,10 @@ def _words(name: str) -> tuple[torch.nn.Module, Any, Any]:
     return _Words(model), model, load(transformers.AutoTokenizer.from_pretrained, name)
 
 
-def _sentences(name: str, view: str) -> tuple[torch.nn.Module, Any, Any]:
+def _sentences(name: str) -> tuple[torch.nn.Module, Any, Any]:
     options = {"attn_implementation": "eager", "dtype": torch.float32}
     model = load(SentenceTransformer, name, device="cpu", model_kwargs=options)
-    return (_Meaning if view == "meaning" else _Review)(model), model[0].auto_model, model.tokenizer
+    return _Meaning(model), model[0].auto_model, model.tokenizer
 
 
 @contextmanager

@@ -6,7 +6,6 @@ from polar_stream.errors import PolarError
 
 WORDS = "google/bert_uncased_L-2_H-128_A-2"
 MEANING = "sentence-transformers/all-MiniLM-L6-v2"
-REVIEW = "intfloat/e5-small-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 PAPER = "google-bert/bert-base-uncased"
 TOXIC_BERT = "unitary/toxic-bert"
@@ -15,7 +14,6 @@ TOXIC_BERT = "unitary/toxic-bert"
 REVISIONS = {
     WORDS: "30b0a37ccaaa32f332884b96992754e246e48c5f",
     MEANING: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    REVIEW: "ffb93f3bd4047442299a41ebb6fa998a38507c52",
     MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     PAPER: "86b5e0934494bd15c9632b12f734a8a67f723594",
     TOXIC_BERT: "4d6c22e74ba2fdd26bc4f7238f50766b045a0d94",

@@ -49,7 +49,8 @@ class PostScores(Collector):
                 tally.counts += np.bincount(
                     np.searchsorted(tally.bounds, scores[~np.isnan(scores)]), minlength=len(tally.counts)
                 )
-                tally.hits += int(np.count_nonzero(scores > active.axis.threshold))
+                over = np.flatnonzero(scores > active.axis.threshold)
+                tally.hits += sum(active.axis.tests(scored.posts[at].language) for at in over)
 
     def collect(self) -> Iterator[Metric]:
         hits = CounterMetricFamily("polar_stream_hits", "Posts over the axis's threshold.", labels=["axis"])

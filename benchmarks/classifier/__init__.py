@@ -1,0 +1,1 @@
+"""How well the tuned classifier ranks posts and whom it hits, on what it was neither fitted nor tuned on."""

@@ -1,0 +1,47 @@
+"""The axes of the classifier's labels: its measured thresholds, and floors from ordinary authors."""
+
+import json
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.special import logit
+
+from models.data import TUNE, Data
+from polar_stream.axes.axis import Axis
+from polar_stream.axes.scorers.classifier import Classified
+from polar_stream.embedding.classifier.shape import LIMITS
+from polar_stream.stats.floors import by_author, derive_floor, usual_share
+
+DESCRIPTIONS = {
+    "hate": "attacks on people for their race, religion, gender or the like",
+    "violence": "threats, and calls for or praise of violence",
+    "toxicity": "harassment of a person",
+    "scam": "fake giveaways, phishing and get-rich offers",
+    "llm_voice": "written in the manner of a language model",
+}
+# Twice what a threshold lets through of its worst group, since some authors write nothing but such posts.
+_LOWEST_FLOOR = 0.03
+_POSTS = 150  # of each author
+
+
+def classified_axes(data: Data) -> Iterator[Axis]:
+    posts = data.timelines(TUNE, _POSTS)
+    for label, limits in json.loads(LIMITS.read_text())["labels"].items():
+        shifts = {language: round(-float(logit(limit["threshold"])), 3) for language, limit in limits.items()}
+        languages = [language for language, limit in limits.items() if limit["alerts"]]
+        axis = Axis(
+            name=label,
+            scorer=Classified(label=label, shifts=shifts),
+            description=DESCRIPTIONS[label],
+            alerts=bool(languages),
+            languages=languages or ["en"],
+            threshold=0.5,
+            floor=_LOWEST_FLOOR,
+            usual=_LOWEST_FLOOR,
+            recall=limits["en"]["recall"],
+        )
+        scores = data.scores(axis, posts)
+        counts = by_author(np.array(posts.authors), scores > axis.threshold)
+        axis.floor, axis.usual = max(derive_floor(*counts), _LOWEST_FLOOR), round(usual_share(*counts), 5)
+        axis.centre = round(float(scores.mean()), 5)
+        yield axis

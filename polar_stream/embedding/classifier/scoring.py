@@ -1,0 +1,87 @@
+"""Score posts with the tuned networks."""
+
+import hashlib
+from collections.abc import Sequence
+from functools import cache, cached_property
+from itertools import chain
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from platformdirs import user_cache_path
+from tokenizers import Tokenizer
+
+from polar_stream.embedding.building.cache import built
+from polar_stream.embedding.classifier.shape import ENGLISH, LABELS, MULTILINGUAL, SUSPECT, Base
+from polar_stream.embedding.classifier.spelling import readable
+from polar_stream.embedding.classifier.windows import joined, windows
+from polar_stream.embedding.network import Cores, Network, Tokens
+
+_FORMAT = 1  # raise it when the same weights give other scores
+_LONGEST = 8000  # characters that are spelt and cut into tokens, half from each end
+
+
+class Classifier:
+    """Each network is downloaded, built and loaded when the first post needs it. Threads may share a classifier."""
+
+    def __init__(self, cache: Path | None = None, cores: int = 1) -> None:
+        cache, pool = cache or user_cache_path("polar-stream"), Cores(cores)
+        self._english, self._others = _Reader(ENGLISH, cache, pool), _Reader(MULTILINGUAL, cache, pool)
+
+    @property
+    def version(self) -> str:
+        return version()
+
+    def chances(self, texts: Sequence[str], languages: Sequence[str]) -> np.ndarray:
+        """From 0 to 1, (posts, labels). A text is an author's own words, in plain letters.
+
+        Any language but `en` goes to the multilingual network, which is measured only in `LANGUAGES`.
+        """
+        if len(texts) != len(languages):
+            raise ValueError(f"{len(texts)} texts need as many languages, not {len(languages)}")
+        logits = np.empty((len(texts), len(LABELS)))
+        english = np.array([language == "en" for language in languages], bool)
+        for reader, places in ((self._english, np.flatnonzero(english)), (self._others, np.flatnonzero(~english))):
+            if len(places):
+                logits[places] = reader.logits([texts[at] for at in places])
+        return (1 / (1 + np.exp(-logits))).astype(np.float32)
+
+
+def version() -> str:
+    """It changes whenever the scores do."""
+    return hashlib.sha256(f"{_digest(ENGLISH)} {_digest(MULTILINGUAL)}".encode()).hexdigest()[:16]
+
+
+class _Reader:
+    def __init__(self, base: Base, cache: Path, cores: Cores) -> None:
+        self._base, self._cache, self._cores, self._loading = base, cache, cores, Lock()
+
+    def logits(self, texts: Sequence[str]) -> np.ndarray:
+        with self._loading:
+            network, tokenizer = self._loaded
+        spelt = [readable(_shortened(text), self._base == ENGLISH) for text in texts]
+        posts = [windows(encoding.ids) for encoding in tokenizer.encode_batch_fast(spelt)]
+        pieces = list(chain.from_iterable(posts))
+        tokens = Tokens(np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64))
+        return joined(network.run(tokens)[0], np.fromiter(map(len, posts), np.int64))
+
+    @cached_property
+    def _loaded(self) -> tuple[Network, Tokenizer]:
+        name = self._base.name
+        folder = self._cache / f"classifier-{name}-{_digest(self._base)}"
+        built(folder, f"the {name} classifier", f"{__package__}.graph:write", name)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))  # the network's own stops after one window
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True
+        return Network(folder, self._cores), tokenizer
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
+
+
+@cache
+def _digest(base: Base) -> str:
+    digest = hashlib.sha256(f"{_FORMAT} {SUSPECT} {base}".encode())
+    digest.update(base.differences.read_bytes())
+    return digest.hexdigest()[:16]
