@@ -12,7 +12,7 @@ class Post:
 
     author: str
     text: str
-    words: str  # the text without quotations, links, handles and markup
+    words: str  # the text in plain letters, without others' words, links, handles and markup
     id: str | None = None
     time: float | None = None  # seconds since 1970, UTC
     url: str | None = None
@@ -26,7 +26,7 @@ class Post:
     reply_to: str | None = None  # an author
     repost_of: str | None = None  # any id of the original
     repost: bool = False  # if so, all of the text and its links and mentions are someone else's
-    quoted: str = ""  # the text's quotations as they are written, then the post that the platform says it quotes
+    quoted: str = ""  # the text's quotations of others, then the post that the platform says it quotes
     language: str | None = None  # of the words, once they are found to be in one that is read
 
 

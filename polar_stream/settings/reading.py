@@ -9,7 +9,16 @@ from polar_stream.text.times import DateOrder, parse_time
 
 BASIC_FIELDS = ("author", "text", "id", "time", "url", "community", "votes", "label", "deleted", "repost")
 # What a post points to. No fault in these costs a post or a file.
-REFERENCE_FIELDS = ("links", "hashtags", "mentions", "lists_complete", "reply_to", "repost_of", "quoted_text")
+REFERENCE_FIELDS = (
+    "links",
+    "hashtags",
+    "mentions",
+    "lists_complete",
+    "reply_to",
+    "repost_of",
+    "quote_of",
+    "quoted_text",
+)
 FIELDS = BASIC_FIELDS + REFERENCE_FIELDS
 
 

@@ -4,16 +4,16 @@ import html
 import re
 
 from polar_stream.post import Post
+from polar_stream.text.quotations import LABEL, MARKS
 from polar_stream.text.words import GAP, Parts, own_words, split_text, without_markup
 
 EXCERPT = 600  # characters, about what the models read
 
-_LABEL = "[quoted]"
 _LONGEST_QUOTATION = 120  # characters
 _LONGEST_WORD = 40  # Chinese has no spaces to cut at
-_INLINE_ROOM = GAP * len(f"“{_LABEL} …”")
+_INLINE_ROOM = GAP * len(f"“{LABEL} …”")
 _BLOCK_ROOM = 50  # characters that a quoted paragraph gets however long the reply is
-_QUOTE_MARKS = re.compile(r'["“”«»>]')
+_QUOTE_MARKS = re.compile(f"[{MARKS}>]")
 
 
 def excerpt(post: Post) -> str:
@@ -22,11 +22,13 @@ def excerpt(post: Post) -> str:
     A quoted post that the platform sends along is left out: its own author could not have it deleted from here.
     """
     parts, short = split_text(post.text), len(post.text) <= EXCERPT
+    if parts.words != post.words:  # the platform has said whose the quotation is
+        parts = split_text(post.text, attributed=True)
     if short and not parts.blocks and not parts.inline:
         return post.text
     marked = _marked(parts)
     # Stray quotation marks can pair up differently once the text has changed.
-    return post.text if short and own_words(marked) != post.words == parts.words else marked
+    return post.text if short and own_words(marked) != post.words == own_words(post.text) else marked
 
 
 def _marked(parts: Parts) -> str:
@@ -35,11 +37,11 @@ def _marked(parts: Parts) -> str:
     inline = parts.inline[: own.count(_INLINE_ROOM)]
     each = min(_LONGEST_QUOTATION, (room - len(own)) // max(1, len(inline) + bool(parts.blocks)))
     for quotation in inline:
-        own = own.replace(_INLINE_ROOM, f"“{_LABEL} {_shortened(quotation[1:-1], each)}”", 1)
+        own = own.replace(_INLINE_ROOM, f"“{LABEL} {_shortened(quotation[1:-1], each)}”", 1)
     if not parts.blocks:
         return own
-    each = min(_LONGEST_QUOTATION, EXCERPT - len(own) - len(f"> {_LABEL} …\n\n"))
-    return f"> {_LABEL} {_shortened(without_markup(' … '.join(parts.blocks)), each)}\n\n{own}"
+    each = min(_LONGEST_QUOTATION, EXCERPT - len(own) - len(f"> {LABEL} …\n\n"))
+    return f"> {LABEL} {_shortened(without_markup(' … '.join(parts.blocks)), each)}\n\n{own}"
 
 
 def _escaped(words: str) -> str:

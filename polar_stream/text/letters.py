@@ -5,7 +5,6 @@ from functools import cache
 
 import regex
 from anyascii import anyascii
-from confusable_homoglyphs.confusables import confusables_data
 
 _APOSTROPHES = "’‘ʼ"
 # Letters and digits that Unicode has a second time, in another type. Ordinal marks, powers and fractions are not.
@@ -57,6 +56,8 @@ def _without_look_alikes(text: str) -> str:
 @cache
 def _look_alike(letter: str) -> str:
     """The Latin letter that Unicode lists as confusable with this one, or the letter itself."""
+    from confusable_homoglyphs.confusables import confusables_data  # slow to load, and few feeds need it
+
     if _FOREIGN.match(letter):
         for other in confusables_data.get(letter, []):
             if _LATIN.fullmatch(other["c"]) and len(plain := anyascii(other["c"])) == 1:

@@ -5,42 +5,38 @@ import re
 from functools import cache
 from typing import NamedTuple
 
+import regex
+
+from polar_stream.text import quotations
+from polar_stream.text.letters import plain_letters
+
 GAP = "\0"  # stands for a quotation inside a sentence; no cleaned text has this character
 
 _REPOST = re.compile(r"\W{0,3}RT @\w")
 # Each pattern stands under a piece of text that all its matches hold. Every repetition is bounded or cannot
 # backtrack, so cleaning is linear in the length of the text.
-_QUOTED = {
-    # Markdown and e-mail. Unmarked lines below belong to the quotation if the reply has a paragraph of its own.
-    ">": r"^[ \t]*>.*+(?:(?:\n[ \t]*+[^\s>].*+)++(?=\n[ \t\r]*+\n\s*+[^\s>]))?",
-    "<blockquote": r"<blockquote\b(?s:.*?(?:</blockquote>(?!(?:(?!</?blockquote).)*+</blockquote>)|\Z))",  # may nest
-    "RT @": r"\bRT @\w+:?.*$",  # a comment, then the post it passes on
-}
 _MARKUP = {
     "```": r"```(?s:.*?)(?:```|\Z)",  # code
     "](": r"\]\([^()\s]*+\)",  # a Markdown link's target
     "<": r"</?[a-zA-Z][^<>]{0,300}+>",  # a tag
     "://": r"\bhttps?://\S+",
     "www.": r"\bwww\.\S+",
-    "@": r"(?<![\w.+-])[\w.+-]*+@[\w.@-]+",  # a handle or an e-mail address
+    # An e-mail address or a handle. An @ inside a word is a letter in disguise.
+    "@": r"(?<![\w.+-])(?:[\w.+-]*+@[\w-]++\.\w|[.+-]++@\w)[\w.@-]*+"
+    r"|@(?<![A-Za-z0-9]@)[\w.@-]++|@(?:user\b|(?<=\bRT@)\w++)",
     "u/": r"(?<!\w)/?u/[\w-]+",  # a Reddit handle
     "": r"[*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]",
 }
-_QUOTATION = re.compile(
-    r"""(["“«'‘](?:"""  # the opening marks stand first, which lets `re` skip ahead to one
-    r'(?<=")[^"]{1,1000}"|(?<=“)[^“”]{1,1000}”|(?<=«)[^«»]{1,1000}»'
-    # Single marks are apostrophes too.
-    r"|(?<=['‘])(?<!\w.)(?=\w)(?:[^'‘’]|(?<=\w)['’](?=\w)){1,1000}+(?<=\S)['’](?!\w)))"
-)
 _LETTERS = re.compile(r"[^\W\d_]+")
-_SHORTEST_QUOTATION = 3  # words; shorter ones are scare quotes or names, and the author's own choice
+_EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}](?<![©®™])")
+_MOST_LAYERS = 4  # of quotation, one inside another
 
 
 class Parts(NamedTuple):
     """A text, by whose words they are."""
 
     own: str  # with a `GAP` for each of `inline`
-    blocks: list[str]  # quoted lines and paragraphs, as they are written
+    blocks: list[str]  # quoted lines and paragraphs
     inline: list[str]  # with their quotation marks
 
     @property
@@ -55,25 +51,23 @@ def is_repost(text: str) -> bool:
 
 
 def own_words(text: str) -> str:
-    """The text without quotations, links, handles and markup; empty if no word is left."""
+    """The text in plain letters, without others' words, links, handles and markup. Empty without a word or emoji."""
     return split_text(text).words
 
 
-def split_text(text: str) -> Parts:
-    blocks: list[str] = []
-    inline: list[str] = []
-    text = html.unescape(text)
-    if quoting := _possible(_QUOTED, text):
-        pieces = quoting.split(text)
-        text, blocks = " ".join(pieces[::2]), pieces[1::2]
-    text = without_markup(text)
-    if len(pieces := _QUOTATION.split(text)) > 1:
-        for index in range(1, len(pieces), 2):
-            if len(pieces[index].split()) >= _SHORTEST_QUOTATION:
-                inline.append(pieces[index])
-                pieces[index] = f" {GAP} "
-        text = "".join(pieces)
-    return Parts(" ".join(text.split()) if _LETTERS.search(text) else "", blocks, inline)
+def split_text(text: str, attributed: bool = False) -> Parts:
+    """A text that is all quotation is its author's, unless it names a source or the platform has: `attributed`."""
+    text = plain_letters(html.unescape(text))
+    for _ in range(_MOST_LAYERS):
+        parts = _split(text)
+        if not (parts.blocks or parts.inline) or attributed or not quotations.says_nothing(parts.own):
+            return _if_any_words(parts)
+        if quotations.names_a_source(text) or any(map(is_repost, parts.blocks)):
+            return _if_any_words(parts)
+        if parts.inline and parts.blocks:  # a quoted line, and in quotation marks the answer to it
+            return _if_any_words(Parts(_in_place(parts), parts.blocks, []))
+        text = _in_place(parts) if parts.inline else quotations.without_block_marks(text)
+    return _if_any_words(Parts(" ".join(without_markup(text).split()), [], []))
 
 
 def without_markup(text: str) -> str:
@@ -82,8 +76,38 @@ def without_markup(text: str) -> str:
 
 
 def wording(text: str) -> str:
-    """What stays the same when a text is posted again with other numbers, case or punctuation."""
-    return " ".join(_LETTERS.findall(text.casefold()))
+    """What stays the same when a text is posted again with other numbers, case, punctuation or emoji.
+
+    Of a text without letters, it is the emoji.
+    """
+    return " ".join(_LETTERS.findall(text.casefold())) or "".join(_EMOJI.findall(text))
+
+
+def _split(text: str) -> Parts:
+    blocks: list[str] = []
+    inline: list[str] = []
+    if quoting := _possible(quotations.BLOCKS, text):
+        pieces = quoting.split(text)
+        text, blocks = " ".join(pieces[::2]), pieces[1::2]
+    text = without_markup(text)
+    if len(pieces := quotations.INLINE.split(text)) > 1:
+        for index in range(1, len(pieces), 2):
+            if quotations.is_long_enough(pieces[index]):
+                inline.append(pieces[index])
+                pieces[index] = f" {GAP} "
+        text = "".join(pieces)
+    return Parts(" ".join(text.split()), blocks, inline)
+
+
+def _in_place(parts: Parts) -> str:
+    """The author's words with the inline quotations back among them, and without their marks."""
+    between = parts.own.split(GAP)
+    text = "".join(before + quotation[1:-1] for before, quotation in zip(between, [*parts.inline, ""], strict=True))
+    return " ".join(text.split())
+
+
+def _if_any_words(parts: Parts) -> Parts:
+    return parts if _LETTERS.search(parts.own) or _EMOJI.search(parts.own) else parts._replace(own="")
 
 
 def _possible(patterns: dict[str, str], text: str) -> re.Pattern[str] | None:

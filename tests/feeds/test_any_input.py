@@ -184,7 +184,7 @@ def test_every_record_of_a_run_is_accounted_for(tmp_path):
     feed = [
         plain(0),
         plain(0),
-        plain(1, "bo", text="🚌"),
+        plain(1, "bo", text="https://bus.example"),
         reddit(author="[deleted]", body="Bus"),
         {"limit": {}},
         {"a": 1},

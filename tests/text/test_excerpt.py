@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from polar_stream.post import Post
 from polar_stream.text.excerpt import EXCERPT, excerpt
-from polar_stream.text.words import own_words
+from polar_stream.text.words import own_words, split_text
 
 LONG = "the bus was late again " * 40
 
@@ -39,6 +39,17 @@ def test_the_scored_words_show_after_whatever_is_long(before):
     assert len(text) < 200
 
 
+def test_a_quotation_that_is_its_authors_is_not_marked():
+    assert shown("> you are all vermin") == "> you are all vermin"
+    assert shown(f"> {LONG}").startswith("the bus was late")
+
+
+def test_a_quotation_that_the_platform_attributes_stays_someone_elses():
+    text = '"they are all vile" lol'
+    kept = excerpt(Post("ada", text, split_text(text, attributed=True).words))
+    assert (kept, own_words(kept)) == ("“[quoted] they are all vile” lol", '"" lol')
+
+
 def test_a_text_without_spaces_is_cut_too():
     assert shown("好" * 1000) == "好" * EXCERPT
 
@@ -55,6 +66,7 @@ PIECES += [
     "\n\n",
 ]
 PIECES += ["\n> their line\n", f"\n> {LONG}\n\n", "<blockquote>their words</blockquote>", "RT @cy: theirs\n", ">"]
+PIECES += ["lol", "𝐛𝐨𝐥𝐝", "it’s", "„es war spät“", "h@te"]
 
 
 @settings(max_examples=500, derandomize=True, deadline=None)

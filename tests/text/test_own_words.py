@@ -1,9 +1,15 @@
 """Nobody is to be scored for what they quote, repost or never wrote."""
 
-import pytest
+import time
 
-from polar_stream.text.words import own_words
-from tests.feeds.support import plain, read
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from polar_stream.post import Post
+from polar_stream.text.language import screen
+from polar_stream.text.words import own_words, wording
+from tests.feeds.support import bluesky_v1, plain, read, status, tweet_v1, tweet_v2
 
 
 @pytest.mark.parametrize(
@@ -26,3 +32,113 @@ def test_quoted_text_is_removed(text, own):
 def test_names_never_reach_the_models():
     (record,) = read([plain(0, "scunthorpe_fan", text="@dickens_reader and u/cockburn, see www.essex.example now")])
     assert record.post.words == "and , see now"
+
+
+VILE = "they're all vile, the lot"
+QUOTED = [
+    f"{pair[0]}{VILE}{pair[1]}" for pair in ('""', "“”", "''", "‘’", "„“", "‚‘", "””", "«»", "»«", "‹›", "「」", "❝❞")
+]
+QUOTED += [
+    f"> {VILE}\n\n",
+    f"&gt;&gt;{VILE}\n\n",
+    "> they're all\n>\n> vile, the lot\n\n",
+    f"<blockquote>{VILE}</blockquote>",
+]
+QUOTED += [f'> "{VILE}"\n\n', f"«“{VILE}”»", f'"@bo {VILE}"']
+
+
+@pytest.mark.parametrize("quoted", QUOTED)
+def test_a_post_that_is_all_quotation_is_its_authors(quoted):
+    assert own_words(quoted) == own_words(f"{quoted} https://a.example/x") == own_words(f"@bo\n{quoted}") == VILE
+    for beside in ("lol", "😂😂", "#news", "LMAO so true!", "hahaha 😂 #news"):
+        assert own_words(f"{quoted} {beside}") == f"{VILE} {beside}"
+
+
+@pytest.mark.parametrize("quoted", QUOTED)
+@pytest.mark.parametrize("answer", ["Reported.", "No.", "wtf", "lol what is wrong with you", "- Bo", "via @bo", "???"])
+def test_who_reports_or_answers_a_quotation_is_not_its_author(quoted, answer):
+    assert "vile" not in own_words(f"{quoted} {answer}")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"lol RT @bo: {VILE}",
+        f"> RT @bo: {VILE}",
+        f"“@bo: {VILE}” lol",
+        f'@bo: "{VILE}"',
+        f'Bo: "{VILE}"',
+        f'"{VILE}" - @bo',
+        f'"{VILE}." @bo https://a.example',
+        f"> Bo wrote:\n> {VILE}",
+        f"> {VILE}\n> — Bo Lind",
+        f'> {VILE}\n\n"I am very smart"',
+        "他说「他们都是 vile 的人啊」，太过分了",
+    ],
+)
+def test_a_quotation_with_a_source_is_not_the_authors(text):
+    assert "vile" not in own_words(text)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        plain(0, text=f'"{VILE}"', repost=True),
+        plain(0, text=f'"{VILE}"', quote_of=5),
+        tweet_v1(text=f'"{VILE}" lol', quoted_status=tweet_v1()),
+        tweet_v2(text=f'"{VILE}"', referenced_tweets=[{"type": "quoted", "id": "5"}]),
+        status(f"<blockquote>{VILE}</blockquote>", quote={"quoted_status_id": "5"}),
+        bluesky_v1(0, text=f'"{VILE}"', embed={"record": {"uri": "at://did:plc:bo/app.bsky.feed.post/k"}}),
+    ],
+)
+def test_nor_is_one_where_the_platform_says_whose_it_is(record):
+    (found,) = read([record])
+    assert "vile" not in found.post.words
+    assert "vile" in found.post.quoted
+
+
+@pytest.mark.parametrize(
+    ("text", "own"),
+    [
+        ("𝐆𝐨𝐨𝐝 morning, реорlе", "Good morning, people"),
+        ("I don’t mind the kids’ noise", "I don't mind the kids' noise"),
+        ("I h@te them, s@ys @bo of bo@mail.example", "I h@te them, s@ys of"),
+        ('"they are all "guests" and they are vile"', '"they are all "guests" and they are vile"'),
+        ('“they are all "guests" and they are vile”', 'they are all "guests" and they are vile'),
+        (".@bo get 'em out of the kids' school", "get 'em out of the kids' school"),
+        ("thanks@user, RT@bo", "thanks , RT"),
+        ("@bo 🐒🍌", "🐒🍌"),
+        ("🇫🇷", "🇫🇷"),
+        ("© 2024 :) https://a.example", ""),
+    ],
+)
+def test_a_disguise_hides_no_words(text, own):
+    assert own_words(text) == own
+
+
+def test_a_post_of_only_emoji_is_scored_and_has_a_wording_of_its_own():
+    records = [screen(record, ["en"]) for record in read([plain(0, text=text) for text in ("🐒", "🔫", "❤️ 1", "❤ 2!")])]
+    assert all(isinstance(record.content, Post) for record in records)
+    assert [wording(record.post.words) for record in records] == ["🐒", "🔫", "❤", "❤"]
+    assert wording("Win big 🐒") == wording("WIN big! 🔫") == "win big"
+
+
+def test_plain_letters_leave_the_text_and_so_the_identity_alone():
+    (record,) = read([plain(0, text="“𝐆𝐨𝐨𝐝 morning, it’s late”")])
+    assert (record.post.text, record.post.words) == ("“𝐆𝐨𝐨𝐝 morning, it’s late”", "Good morning, it's late")
+
+
+@settings(max_examples=300, derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["'", "'", " ", " ", "it", "s", "so late", '"', ">", "\n", "lol"])).map("".join))
+def test_curly_and_straight_apostrophes_give_the_same_words(text):
+    assert own_words(text.replace("'", "’")) == own_words(text.replace("'", "‘")) == own_words(text)
+
+
+@pytest.mark.parametrize(
+    "piece", ["a@", "@", '"', "“", "„", "> ", ">\n", "ha", '"a b c" ', "<blockquote ", "'a ", "- A\n"]
+)
+def test_cleaning_takes_no_time_whatever_the_text(piece):
+    started = time.process_time()
+    for text in (piece * (20_000 // len(piece)), '"a b c" ' + piece * (20_000 // len(piece))):
+        own_words(text)
+    assert time.process_time() - started < 1

@@ -46,6 +46,7 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
     lists_complete: bool = False
     reply_to: str | None = None
     repost_of: str | None = None
+    quote_of: str | None = None
     quoted_text: str = ""
     known_by_origin: bool = False  # as in `Record`
 
@@ -62,7 +63,7 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
             return Skipped(self.skip, deletion=Deletion(self.author, self.id, self.time))
         if self.skip and not self.has_post:
             return Skipped(self.skip)
-        parts = split_text(self.text)
+        parts = split_text(self.text, attributed=bool(self.skip or self.quote_of or self.quoted_text))
         quoted = parts.blocks + parts.inline
         post = Post(
             self.author or "",
@@ -168,6 +169,8 @@ def _add_references(draft: Draft, fields: Mapping[str, Any]) -> None:
         draft.reply_to = references.person(value)
     if (value := get("repost_of")) is not None and references.is_given(value):
         draft.skip, draft.repost_of = "repost", references.post_id(value)
+    if (value := get("quote_of")) is not None:
+        draft.quote_of = references.post_id(value)
     if isinstance(value := get("quoted_text"), str) and (value := _text(value).strip()).lower() not in NO_VALUE:
         draft.quoted_text = value
 

@@ -78,14 +78,19 @@ def _references(record: object) -> Fields:
         for feature in _items(dig(facet, "features")):
             if known := _FEATURES.get(str(dig(feature, "$type"))):
                 lists.setdefault(known[0], []).append(dig(feature, known[1]))
-    if embed := record.get("embed"):
-        # An event has only the address of a quoted post.
-        paths = ("external.uri", "media.external.uri", "record.uri", "record.record.uri")
-        lists.setdefault("links", []).extend(link for path in paths if (link := dig(embed, path)))
+    embed, quoted = record.get("embed"), None
+    if embed:
+        quoted = first(embed, "record.uri", "record.record.uri")  # an event has only the address of a quoted post
+        lists.setdefault("links", []).extend([first(embed, "external.uri", "media.external.uri"), quoted])
     if tags := _items(record.get("tags")):
         lists.setdefault("hashtags", []).extend(tags)
     parent = _AUTHOR.match(str(dig(record, "reply.parent.uri"))) if "reply" in record else None
-    return {**lists, "lists_complete": "mentions" in lists or None, "reply_to": parent and parent[1]}
+    return {
+        **lists,
+        "lists_complete": "mentions" in lists or None,
+        "reply_to": parent and parent[1],
+        "quote_of": quoted,
+    }
 
 
 def _items(value: object) -> list[object]:

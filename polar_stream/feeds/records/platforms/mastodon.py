@@ -67,6 +67,7 @@ def _references(status: object, original: object) -> Fields:
         "hashtags": shown.get("tags") or None,
         "mentions": shown.get("mentions") or None,
         "lists_complete": True,
+        "quote_of": first(quote, "quoted_status.id", "quoted_status_id", "id") if quote else None,
         "quoted_text": _text(content) if isinstance(content, str) else None,
     }
 

@@ -53,6 +53,7 @@ def _of_submission(record: Fields) -> Fields:
         return {}
     return {
         "links": [f"https://www.reddit.com{link}" if link.startswith("/") else link.replace("&amp;", "&")],
+        "quote_of": record.get("crosspost_parent"),
         "quoted_text": dig(record, "crosspost_parent_list.0.title"),
     }
 

@@ -14,6 +14,7 @@ _NOTICES = frozenset(
 _PLAIN = ("url", "community", "votes", "label", "repost", "deleted")
 _REFERENCE_FIELDS = frozenset(REFERENCE_FIELDS)
 _COLUMNS = {name: f"entities.{name}" for name in ("urls", "hashtags", "mentions")}  # of twarc's CSV
+_QUOTED_ID = ("quoted_status_id_str", "referenced_tweets.quoted.id")
 _ID_DIGITS = 15  # the fewest that a tweet has had since 2010
 
 
@@ -58,6 +59,7 @@ def tweet(record: Fields) -> Fields:
         "repost": bool(original or original_id),
         "repost_of": original_id,
         "reply_to": record.get("in_reply_to_user_id_str") or record.get("in_reply_to_user_id"),
+        "quote_of": first(quoted, "id_str", "id") if quoted else first(record, *_QUOTED_ID),
         **_entities(record, original),
     }
     if quoted and isinstance(text := _text(quoted), str):
