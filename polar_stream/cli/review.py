@@ -31,7 +31,7 @@ def _seconds(_context: click.Context, _option: click.Parameter, value: str | Non
 @click.command()
 @click.option("--axis", help="Only those on this axis.")
 @click.option("--status", type=click.Choice(["firing", "resolved"]))
-@click.option("--kind", type=click.Choice(["level", "drift", "group"]))
+@click.option("--kind", type=click.Choice(["level", "drift", "group", "urgent"]))
 @click.option("--verdict", type=click.Choice(["confirmed", "dismissed", "none"]))
 @click.option("--author", metavar="TOKEN_OR_ID", help="Only those that name this author.")
 @click.option("--since", metavar="TIME", callback=_seconds, help="Only those raised then or later.")

@@ -7,7 +7,7 @@ from tqdm import tqdm
 
 from polar_stream.demo.feed import demo_posts
 from polar_stream.monitor import Monitor
-from polar_stream.review.alert_lines import AlertLine
+from polar_stream.review.alert_lines import AlertLine, backing
 from polar_stream.settings import Settings
 
 
@@ -34,4 +34,4 @@ def _story(alert: AlertLine) -> str:
     for hit in alert["evidence"][:1]:
         lines.append(f'Post {hit["post"]}: "{hit["text"]}" (driven by: {", ".join(hit["words"])})')
     body = "\n".join(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    ") for line in lines)
-    return "{author}: {kind} alert on {axis} at post {posts}, p = {p}\n".format_map(alert) + body
+    return "{author}: {kind} alert on {axis} at post {posts}, ".format_map(alert) + f"{backing(alert)}\n{body}"

@@ -12,7 +12,7 @@ from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import CALM_BURSTS
 from polar_stream.detection.subject import Group, NamedAuthor, Subject
 
-AlertKind = Literal["level", "drift", "group"]
+AlertKind = Literal["level", "drift", "group", "urgent"]
 Status = Literal["firing", "resolved"]
 Verdict = Literal["confirmed", "dismissed"]
 CALMED = f"Hits have been back at the ordinary level for {CALM_BURSTS} bursts."
@@ -32,7 +32,7 @@ class Alert(msgspec.Struct, kw_only=True):
     kind: AlertKind
     status: Status = "firing"
     raised: float | None = None  # when it reached the store; format 1 did not record that
-    p: float
+    p: float | None  # None where no valid test backs the alert, which is then outside the guarantee
     posts: int
     time: float | None  # of the author's latest post
     score: float
@@ -41,6 +41,12 @@ class Alert(msgspec.Struct, kw_only=True):
     share_after: float
     reason: str
     verdict: Verdict | None = None
+    revision: int = 1  # rises each time that a group's alert is sent again
+
+    @property
+    def rank(self) -> float:
+        """Where not all can be shown, the lowest come first: urgent alerts, then groups, then the rest by p."""
+        return -1 if self.kind == "urgent" else self.p or 0
 
     @property
     def authors(self) -> list[NamedAuthor]:

@@ -15,7 +15,7 @@ from polar_stream.store.store import Store
 from polar_stream.text.times import format_time
 
 TOP_EVIDENCE = 3
-SCHEMA: Final = 1  # of alert.schema.json; raised when a field goes or changes its meaning
+SCHEMA: Final = 2  # of alert.schema.json; raised when a field goes or changes its meaning
 
 
 class OnsetLine(TypedDict):
@@ -44,7 +44,8 @@ class AlertLine(TypedDict):
     status: Status
     verdict: Verdict | None
     raised: str | None  # None for an alert from a store of format 1
-    p: float
+    revision: int
+    p: float | None
     posts: int
     time: str | None
     score: float
@@ -55,6 +56,11 @@ class AlertLine(TypedDict):
     explain: str | None  # None for a temporary store, which is gone before anyone could ask
     members: NotRequired[list[str]]  # of a group, named as `author` is, who is the first of them
     evidence: NotRequired[list[EvidenceLine]]  # posts of `author`
+
+
+def backing(alert: AlertLine) -> str:
+    """What stands behind an alert, for a line of text."""
+    return "outside the guarantee" if alert["p"] is None else f"p = {alert['p']}"
 
 
 class AlertFormatter:
@@ -79,7 +85,8 @@ class AlertFormatter:
             status=alert.status,
             verdict=alert.verdict,
             raised=format_time(alert.raised),
-            p=float(f"{alert.p:.3g}"),
+            revision=alert.revision,
+            p=None if alert.p is None else float(f"{alert.p:.3g}"),
             posts=alert.posts,
             time=format_time(alert.time),
             score=round(alert.score, 4),

@@ -1,14 +1,13 @@
 """One account as a moderator sees it, alerted or not. No other author is read."""
 
-from polar_stream.review.scores import score_row
 from collections.abc import Iterator, Sequence
 from typing import NotRequired, TypedDict
 
 from polar_stream.detection.alert import Alert, cumulative
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
-from polar_stream.detection.authors.track import Track
 from polar_stream.review.alert_lines import AlertFormatter, AlertLine
+from polar_stream.review.scores import score_row
 from polar_stream.store.tables.alerts import AlertFilter
 from polar_stream.store.transaction import Transaction
 from polar_stream.text.escaping import printable

@@ -7,7 +7,7 @@ from typing import TypedDict
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import KEPT_EVIDENCE, Point
-from polar_stream.review.alert_lines import AlertFormatter, AlertLine
+from polar_stream.review.alert_lines import AlertFormatter, AlertLine, backing
 from polar_stream.review.similar import Similar, most_similar
 from polar_stream.store.store import Store
 from polar_stream.text.escaping import printable
@@ -69,7 +69,7 @@ def as_text(explanation: Explanation) -> str:
 
 def _lines(explanation: Explanation) -> Iterator[str]:
     alert = explanation["alert"]
-    yield f"{alert['id']}: {alert['kind']} on {alert['axis']}, {alert['verdict'] or alert['status']}, p = {alert['p']}"
+    yield f"{alert['id']}: {alert['kind']} on {alert['axis']}, {alert['verdict'] or alert['status']}, {backing(alert)}"
     yield f"Author: {alert['author']}"
     if "members" in alert:
         yield f"Members: {', '.join(alert['members'])}"

@@ -21,7 +21,7 @@ def shortlist(transaction: Transaction, selection: Selection) -> tuple[list[Aler
     """
     queues = defaultdict(list)
     for alert in transaction.alerts.find(AlertFilter(selection.axis, selection.status)):
-        queues[alert.status != "firing", alert.axis].append((alert.p, alert.id))
+        queues[alert.status != "firing", alert.axis].append((alert.rank, alert.id))
     if selection.axis and not queues:
         transaction.axes.named(selection.axis)  # a mistyped name must not read as "no alerts"
     turns = [(closed, turn, id) for (closed, _), queue in queues.items() for turn, (_, id) in enumerate(sorted(queue))]

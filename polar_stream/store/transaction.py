@@ -9,7 +9,6 @@ from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
-from polar_stream.detection.subject import Group
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.setup import StoreSetup
 from polar_stream.store.tables import schema
@@ -52,7 +51,7 @@ class Transaction:
 
     def close_alert(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
         """End an episode before its subject has calmed. New evidence can raise a new alert."""
-        if isinstance(alert.subject, Group):  # each member's own test goes on
+        if alert.kind in ("group", "urgent"):  # no test raised it, so its authors' tests go on
             self.alerts.announce(msgspec.structs.replace(alert, status="resolved", reason=reason, verdict=verdict))
             return
         author, active = self.authors.get(alert.token), self.axes.named(alert.axis)

@@ -1,5 +1,8 @@
 """An alert whose subject is a group, from its storing to its erasure."""
 
+import json
+
+import jsonschema
 import pytest
 
 from harness.commands import cli
@@ -24,7 +27,7 @@ def ring(state):
             NamedAuthor(monitor.store.secret.token(name), name, [Evidence(1, 1, None, f"{name}/0", None, "free coins")])
             for name in MEMBERS
         ]
-        figures = {"p": 0.001, "posts": 9, "time": None, "score": 1, "share_before": None, "share_after": 1}
+        figures = {"p": None, "posts": 9, "time": None, "score": 1, "share_before": None, "share_after": 1}
         alert = Alert(
             id=ID, subject=Group(members), axis="repetition", kind="group", onset=Onset(1, None), reason="", **figures
         )
@@ -93,3 +96,11 @@ def test_a_verdict_ends_it_and_labels_every_member(ring):
     ]
     labels = cli("alerts", "--state", ring, "--labels", "--reveal").rows
     assert labels == [{"author": name, "label": "confirmed"} for name in MEMBERS]
+
+
+def test_without_a_p_it_fits_the_schema_and_says_that_it_is_outside_the_guarantee(ring, tmp_path):
+    (line,) = cli("alerts", "--state", ring).lines
+    jsonschema.validate(line, json.loads(cli("alerts", "--schema").out))
+    assert (line["p"], line["revision"]) == (None, 1)
+    assert "outside the guarantee" in cli("explain", ID, "--state", ring).out
+    cli("report", "--state", ring, "--out", tmp_path / "report.html")

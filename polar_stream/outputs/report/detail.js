@@ -11,7 +11,7 @@ const part = (title, ...children) => make("div", {}, make("h3", {}, title), ...c
 const facts = (pairs) => pairs.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, value)));
 const named = (author) => make("bdi", {}, author);
 const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
-const pValue = (p) => p.toExponential(1);
+const pValue = (p) => p?.toExponential(1) ?? "none: outside the guarantee";
 const atPost = (post, time) => `post ${whole(post)}${time ? `, ${day(time)}` : ""}`;
 const rank = (share) => `Higher than ${share < 1 ? `${Math.floor(1000 * share) / 10}% of` : "all"} the other authors.`;
 

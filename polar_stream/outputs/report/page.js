@@ -6,8 +6,9 @@ const axes = new Map(report.axes.map((axis) => [axis.name, axis]));
 
 const ROWS = 100; // drawn at a time
 const moment = (alert) => Date.parse(alert.time) || 0;
+const precedence = (alert) => (alert.kind === "urgent" ? -1 : (alert.p ?? 0));
 const ORDERS = {
-  p: (a, b) => (b.status === "firing") - (a.status === "firing") || a.p - b.p,
+  p: (a, b) => (b.status === "firing") - (a.status === "firing") || precedence(a) - precedence(b),
   newest: (a, b) => moment(b) - moment(a),
   oldest: (a, b) => moment(a) - moment(b),
   share: (a, b) => b.share_after - a.share_after,
@@ -52,7 +53,8 @@ function openAlert(alert) {
 
 function queueRow(alert) {
   const line = (className, ...children) => make("span", { className }, ...children);
-  const summary = `${alert.kind} on ${alert.axis} · ${percent(alert.share_after)} hit · p ${pValue(alert.p)}`;
+  const backing = alert.p === null ? "outside the guarantee" : `${percent(alert.share_after)} hit · p ${pValue(alert.p)}`;
+  const summary = `${alert.kind} on ${alert.axis} · ${backing}`;
   const button = make(
     "button",
     { value: alert.id, ariaCurrent: alert === chosen, onclick: () => openAlert(alert) },

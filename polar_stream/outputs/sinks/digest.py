@@ -20,7 +20,7 @@ class Listed(TypedDict):
     axis: str
     kind: str
     status: str
-    p: float
+    p: float | None
 
 
 class Digest(TypedDict):
@@ -31,7 +31,7 @@ class Digest(TypedDict):
     firing: dict[str, int]  # by axis
     resolved: dict[str, int]
     reason: str
-    alerts: list[Listed]  # those with the lowest p
+    alerts: list[Listed]  # those without a p, then those with the lowest
 
 
 def digest(alerts: Iterable[Alert], cause: Cause, review: ReviewService) -> Digest:
@@ -42,10 +42,10 @@ def digest(alerts: Iterable[Alert], cause: Cause, review: ReviewService) -> Dige
     def counted() -> Iterator[Alert]:
         for alert in alerts:
             counts[alert.status][alert.axis] += 1
-            identity.update(f"{alert.id} {alert.status}".encode())
+            identity.update(f"{alert.id} {alert.status} {alert.revision}".encode())
             yield alert
 
-    lines = (review.line(alert, 0) for alert in heapq.nsmallest(LISTED, counted(), key=lambda alert: alert.p))
+    lines = (review.line(alert, 0) for alert in heapq.nsmallest(LISTED, counted(), key=lambda alert: alert.rank))
     listed = [
         Listed(id=a["id"], author=a["author"], axis=a["axis"], kind=a["kind"], status=a["status"], p=a["p"])
         for a in lines

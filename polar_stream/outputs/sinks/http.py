@@ -13,7 +13,7 @@ import httpx
 
 from polar_stream.errors import PolarError
 from polar_stream.outputs.sinks.sink import SEND_SECONDS, Message, Sink
-from polar_stream.review.alert_lines import AlertLine
+from polar_stream.review.alert_lines import AlertLine, backing
 from polar_stream.settings import Settings
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.system.tls import strict_refusal
@@ -70,7 +70,7 @@ class Webhook(_Http):
     def send(self, message: Message) -> None:
         plain = {"text": _chat_text(message), "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
         body = json.dumps({**message, **plain}).encode()
-        id, now = f"{message['id']}-{message.get('status', 'digest')}", str(int(time.time()))
+        id, now = _message_id(message), str(int(time.time()))
         signature = base64.b64encode(hmac.digest(self._key, f"{id}.{now}.".encode() + body, hashlib.sha256)).decode()
         self._post(body, {"webhook-id": id, "webhook-timestamp": now, "webhook-signature": f"v1,{signature}"})
 
@@ -99,7 +99,7 @@ class Alertmanager(_Http):
         if message["type"] == "alert":
             labels |= {"alertname": "PolarStreamAlert", "axis": message["axis"], "kind": message["kind"]}
             labels["token"] = message["token"]
-            notes |= {"author": printable(message["author"]), "p": str(message["p"])}
+            notes |= {"author": printable(message["author"]), "p": "" if message["p"] is None else str(message["p"])}
             notes["explain"] = message["explain"] or ""
         ends = datetime.now(UTC) + (timedelta() if message.get("status") == "resolved" else self._LIFE)
         return {"labels": labels, "annotations": notes, "endsAt": ends.isoformat(timespec="milliseconds")}
@@ -114,9 +114,19 @@ def signing_key(settings: Settings) -> bytes:
         raise PolarError(f"a webhook_secret that begins with {KEY_PREFIX} goes on in base64") from None
 
 
+def _message_id(message: Message) -> str:
+    """A receiver drops an id that it has had, so each revision needs its own."""
+    if message["type"] == "digest":
+        return f"{message['id']}-digest"
+    return f"{message['id']}-{message['status']}" + (f"-{message['revision']}" if message["revision"] > 1 else "")
+
+
 def _chat_text(message: Message) -> str:
     if message["type"] == "alert":
-        lines = ["{author}: {kind} alert on {axis} is {status}, p = {p}".format_map(message), message["reason"]]
+        lines = [
+            "{author}: {kind} alert on {axis} is {status}, ".format_map(message) + backing(message),
+            message["reason"],
+        ]
         lines += filter(None, [message["explain"]])
     else:
         listed = message["alerts"][:_LISTED_IN_TEXT]
