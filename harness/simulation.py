@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from polar_stream.axes.axis import Axis
+from polar_stream.axes.axis import Axis, Level
 from polar_stream.axes.scorers.direction import Direction
 from polar_stream.history.table import ScoreTable
 
@@ -26,13 +26,15 @@ def stream(authors: np.ndarray, order: np.ndarray, hits: np.ndarray, timed: bool
 
 
 def false_share(arrival: str, signal: float, authors: int, posts: int, seed: int, excess: float = 0.0) -> float:
-    """Of all alerts in one run. Authors without a signal hit exactly at the floor, or `excess` above it."""
+    """Of all alerts in one run. Authors without a signal hit exactly at both floors, or `excess` above them."""
     rng, axis = np.random.default_rng(seed), simulated_axis(0.1, 0.1)
+    axis.sure = Level(1.5, 0.02)
     true = rng.random(authors) < signal
     author = np.repeat(np.arange(authors), posts)
     start = np.log2(1 + np.arange(authors)) if arrival == "doubling" else 10 * np.arange(authors) / authors
     order = author if arrival == "sorted by author" else start[author] + rng.random(len(author))
     hits = rng.random(len(author)) < np.where(true, 0.5, axis.floor + excess)[author]
+    hits = hits * (1 + (rng.random(len(author)) < axis.sure.floor / axis.floor))
     alerts = stream(author, order, hits).replay([axis], ALPHA)
     return sum(not true[int(alert.account)] for alert in alerts) / max(1, len(alerts))
 

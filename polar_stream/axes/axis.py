@@ -19,6 +19,21 @@ FORMAT = 1
 _NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,63}", re.ASCII)
 
 
+class Level(msgspec.Struct, forbid_unknown_fields=True):
+    """A higher threshold, which so few ordinary posts pass that a hit above it weighs more."""
+
+    threshold: float
+    floor: float
+
+
+class Urgency(msgspec.Struct, forbid_unknown_fields=True):
+    """The scores above which hits raise an alert at once: one post `alone`, or `posts` of them close `together`."""
+
+    alone: float
+    together: float
+    posts: int
+
+
 class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     name: str
     scorer: Scorer
@@ -30,6 +45,8 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
     threshold: float  # a post that scores above it is a hit
     relative: bool = False  # whether the threshold marks the top of the reference, and so moves with it
     floor: float  # the hit share that the test must rule out
+    sure: Level | None = None
+    urgent: Urgency | None = None
     usual: float  # the hit share of ordinary posts
     recall: float = 1.0  # the hit share of the positive pole's posts
     centre: float = 0.0  # the mean score of ordinary posts
@@ -65,8 +82,20 @@ class Axis(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
         check_name(self.name)
         if not 0 < self.floor < 1 or not 0 < self.usual < 1:
             raise PolarError(f"axis {self.name}: a floor is a share between 0 and 1, not {self.floor}")
+        if self.sure and not (0 < self.sure.floor < 1 and self.sure.threshold >= self.threshold):
+            raise PolarError(f"axis {self.name}: `sure` needs a share for its floor, and the higher threshold")
         if not math.isfinite(self.threshold):
             raise PolarError(f"axis {self.name}: a threshold is a finite number, not {self.threshold}")
+
+    def changed(self, **changes: Any) -> Axis:
+        """By an operator. The floor of sure hits moves with the axis's own, and a new threshold ends them."""
+        sure = self.sure if changes.get("threshold", self.threshold) == self.threshold else None
+        if sure and 0 < (floor := changes.get("floor", self.floor)) < 1:
+            sure = Level(sure.threshold, sure.floor * floor / self.floor)
+        relative = self.relative and "threshold" not in changes
+        axis = msgspec.structs.replace(self, sure=sure, relative=relative, **changes)
+        axis.check()
+        return axis
 
     def tests(self, language: str | None) -> bool:
         """A post with no words to read has no language."""

@@ -96,7 +96,13 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
     assert first
     what = "posts" if axis.scorer.counts_repeats else "distinct posts"
     what += f" hit {axis.name}" + (f" ({axis.description})" if axis.description else "")
-    if before is None:
+    if before is None and axis.sure and after < 2 * axis.floor:  # then it is the sure hits that have decided
+        sure = sum(hit.sure for hit in track.history.hits) / sum(hit.share for hit in track.history.hits)
+        reason = (
+            f"{after:.0%} of this author's {what}, and {sure:.0%} of those hit surely. An ordinary author stays under "
+            f"{axis.floor:.0%} of posts, and under {axis.sure.floor:.1%} for sure hits."
+        )
+    elif before is None:
         reason = f"{after:.0%} of this author's {what}, where an ordinary author stays under {axis.floor:.0%}."
     else:
         reason = (

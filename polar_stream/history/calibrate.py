@@ -10,6 +10,7 @@ import numpy as np
 
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
+from polar_stream.axes.levels import level_at
 from polar_stream.axes.reference import Reference, ReferenceBuilder
 from polar_stream.axes.scorers.words import Words
 from polar_stream.axes.word_lists import TOP_SHARE
@@ -66,7 +67,8 @@ def calibrated(axis: Axis, table: ScoreTable, column: int) -> Axis:
     threshold = float(np.quantile(scores, 1 - TOP_SHARE)) if axis.relative else axis.threshold
     counts = by_author(table.authors[counted], scores > threshold)
     limits = {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts)}
-    return msgspec.structs.replace(axis, centre=float(np.nanmean(table.scores[:, column])), **limits)
+    sure = axis.sure and level_at(axis.sure.threshold, scores, table.authors[counted])
+    return msgspec.structs.replace(axis, sure=sure, centre=float(np.nanmean(table.scores[:, column])), **limits)
 
 
 def apply(calibration: Calibration, loaded: ModelsAndAxes, store: Store) -> None:

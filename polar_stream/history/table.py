@@ -12,11 +12,14 @@ from polar_stream.axes.reference import Reference
 from polar_stream.detection.alert import Alert, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
+from polar_stream.detection.authors.track import Evidence
+from polar_stream.detection.urgent import raise_urgent
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.errors import PolarError
 from polar_stream.pipeline.learning import final_scores
 from polar_stream.post import Post
+from polar_stream.text.second_hand import is_second_hand
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class ScoreTable:
     times: np.ndarray  # NaN where there is none, (posts,)
     repeated: np.ndarray  # whether the author had used the wording before, (posts,)
     scores: np.ndarray  # (posts, axes); NaN where the axis does not test the post
+    first_hand: np.ndarray | None = None  # whether the post may raise an urgent alert, (posts,); None if none may
 
     @classmethod
     def of(
@@ -37,16 +41,22 @@ class ScoreTable:
         for batch in batches:
             authors = [known.setdefault(post.author, _author(len(known))) for post in batch.posts]
             prepared = [axis.scorer.prepare(batch, encoder, reference) for axis in axes]
-            rows = zip(batch.posts, authors, final_scores(batch, authors, active, prepared), strict=True)
+            rows = zip(batch.posts, authors, final_scores(batch, authors, active, prepared, reference), strict=True)
             parts += [
-                (int(author.token), nan if post.time is None else post.time, repeated, _tested(scores, post, axes))
+                (
+                    int(author.token),
+                    nan if post.time is None else post.time,
+                    repeated,
+                    _tested(scores, post, axes),
+                    _may_be_urgent(scores, post, axes),
+                )
                 for post, author, (scores, repeated) in rows
                 if not all(map(isnan, scores))
             ]
         if not parts:
             raise PolarError("the history has no post to score")
-        numbers, times, repeats, table = map(np.array, zip(*parts, strict=True))
-        return cls(np.unique(numbers, return_inverse=True)[1], times, repeats, table)
+        numbers, times, repeats, table, first_hand = map(np.array, zip(*parts, strict=True))
+        return cls(np.unique(numbers, return_inverse=True)[1], times, repeats, table, first_hand)
 
     def counted(self, axis: Axis, column: int) -> np.ndarray:
         """Which posts the axis's test sees."""
@@ -60,18 +70,32 @@ class ScoreTable:
             if begins and active.axis.alerts:
                 alerts.append(raise_alert(author, active))
 
+        def on_urgent(author: Author, active: ActiveAxis, evidence: list[Evidence]) -> None:
+            alerts.append(raise_urgent(author, active, evidence))
+
         nothing = bytearray(4 * max(axis.scorer.width for axis in axes))  # the tests never read a vector
         authors = [Author(str(number), str(number), nothing) for number in range(self.authors.max() + 1)]
         axes = [msgspec.structs.replace(axis, languages=None) for axis in axes]  # the table has applied them
-        detector = Detector(_active(axes), StartedTests(), alpha, lambda token: authors[int(token)], on_episode)
-        for number, time, repeated, scores in zip(self.authors, self.times, self.repeated, self.scores, strict=True):
-            post = Post("", "", "", language="en", time=None if np.isnan(time) else float(time))
+        detector = Detector(
+            _active(axes), StartedTests(), alpha, lambda token: authors[int(token)], on_episode, on_urgent
+        )
+        first_hand = np.zeros(len(self.authors), bool) if self.first_hand is None else self.first_hand
+        rows = zip(self.authors, self.times, self.repeated, self.scores, first_hand, strict=True)
+        for number, time, repeated, scores, is_own in rows:
+            post = Post(
+                "", "", "", language="en", time=None if np.isnan(time) else float(time), quoted="" if is_own else "?"
+            )
             detector.observe(authors[number], post, scores.tolist(), repeated)
         return alerts
 
 
 def _tested(scores: list[float], post: Post, axes: Sequence[Axis]) -> np.ndarray:
     return np.where([axis.tests(post.language) for axis in axes], scores, nan).astype(np.float32)
+
+
+def _may_be_urgent(scores: list[float], post: Post, axes: Sequence[Axis]) -> bool:
+    grave = any(axis.urgent and score > axis.urgent.together for axis, score in zip(axes, scores, strict=True))
+    return grave and not is_second_hand(post)
 
 
 def _active(axes: Sequence[Axis]) -> list[ActiveAxis]:

@@ -9,6 +9,7 @@ import numpy as np
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
+from polar_stream.detection.authors.rewordings import is_rewording
 from polar_stream.embedding import mlm
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.post import Post
@@ -24,17 +25,25 @@ class Scored(NamedTuple):
 
 
 def final_scores(
-    batch: EncodedPosts, authors: Sequence[Author], axes: Sequence[ActiveAxis], prepared: Sequence[Sequence[Any]]
+    batch: EncodedPosts,
+    authors: Sequence[Author],
+    axes: Sequence[ActiveAxis],
+    prepared: Sequence[Sequence[Any]],
+    reference: Reference,
 ) -> Iterator[tuple[list[float], bool]]:
-    """Each post's scores, and whether it repeats its author's wording. `prepared` is by axis, then by post."""
+    """Each post's scores, and whether it says again what its author has said. `prepared` is by axis, then by post."""
     scorers = [(active.id, active.axis.scorer.score) for active in axes]
-    for author, wording, values in zip(authors, batch.wordings, zip(*prepared, strict=True), strict=True):
+    limits = [(at, a.axis.threshold) for at, a in enumerate(axes) if a.axis.alerts and not a.axis.scorer.counts_repeats]
+    posts = zip(batch.posts, batch.wordings, batch.by_post(batch.encoded.vectors, None), strict=True)
+    for author, (post, wording, vector), values in zip(authors, posts, zip(*prepared, strict=True), strict=True):
         repeated, scores = wording is not None and author.repeats(wording), []
         for (axis, score), value in zip(scorers, values, strict=True):
             memory = author.memories.pop(axis, None) or bytearray()
             scores.append(score(value, memory, repeated))
             if memory:
                 author.memories[axis] = memory
+        if not repeated and vector is not None and any(scores[at] > threshold for at, threshold in limits):
+            repeated = is_rewording(author, vector - reference.mean, post.time)
         yield scores, repeated
 
 
@@ -48,7 +57,7 @@ def learn(
     detector: Detector,
 ) -> Scored:
     """`authors` has an entry for each post, and `gradients` one for each that is embedded."""
-    scored = list(final_scores(batch, authors, detector.axes, prepared))
+    scored = list(final_scores(batch, authors, detector.axes, prepared, reference))
     targets = batch.encoded.vectors - reference.target
     steps = batch.by_post(zip(gradients, targets, strict=True), None)
     views, ids, read = reference.views, [active.id for active in detector.axes], batch.read

@@ -9,6 +9,8 @@ from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import CALMED, Alert, Verdict, alert_id, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, Detector
+from polar_stream.detection.authors.track import Evidence
+from polar_stream.detection.urgent import raise_urgent
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.setup import StoreSetup
 from polar_stream.store.tables import schema
@@ -47,7 +49,9 @@ class Transaction:
 
     def detector(self, alpha: float) -> Detector:
         """A detector whose state, and whose alerts, are written with this transaction."""
-        return Detector(self.axes.active, self.axes.arrivals, alpha, self.authors.get, self._on_episode)
+        return Detector(
+            self.axes.active, self.axes.arrivals, alpha, self.authors.get, self._on_episode, self._on_urgent
+        )
 
     def close_alert(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
         """End an episode before its subject has calmed. New evidence can raise a new alert."""
@@ -56,13 +60,14 @@ class Transaction:
             return
         author, active = self.authors.get(alert.token), self.axes.named(alert.axis)
         self.alerts.announce(alert.resolved(author, active, reason, verdict))
-        author.tracks[active.id].end_episode()
+        if alert.kind == "urgent":  # the author's test goes on
+            author.tracks[active.id].urgent = False
+        else:
+            author.tracks[active.id].end_episode()
 
     def change_axis(self, name: str, **changes: Any) -> Axis:
         active = self.axes.named(name)
-        axis = msgspec.structs.replace(active.axis, **changes)
-        axis.relative &= "threshold" not in changes
-        axis.check()
+        axis = active.axis.changed(**changes)
         if any(getattr(active.axis, key) != value for key, value in changes.items()):
             if not axis.alerts:
                 self._close_all(name, "The axis no longer alerts.")
@@ -85,6 +90,9 @@ class Transaction:
     def _close_all(self, axis: str, reason: str) -> None:
         for alert in list(self.alerts.find(AlertFilter(axis, "firing"))):
             self.close_alert(alert, reason)
+
+    def _on_urgent(self, author: Author, active: ActiveAxis, evidence: list[Evidence]) -> None:
+        self.alerts.announce(raise_urgent(author, active, evidence))
 
     def _on_episode(self, author: Author, active: ActiveAxis, begins: bool) -> None:
         if not active.axis.alerts:

@@ -3,30 +3,38 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from harness.simulation import simulated_axis
+from polar_stream.axes.axis import Level, Urgency
 from polar_stream.detection.alert import raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
 from polar_stream.detection.authors.hit_rate import HitRate
 from polar_stream.detection.authors.track import CALM_BURSTS, History
+from polar_stream.detection.urgent import raise_urgent
 from polar_stream.post import Post
 
 
 class Bench:
-    def __init__(self, floor=0.01, usual=0.002):
-        axis = simulated_axis(floor, usual)
+    def __init__(self, floor=0.01, usual=0.002, **settings):
+        axis = replace(simulated_axis(floor, usual), **settings)
         self.active, self.authors, self.events = ActiveAxis(1, 1, axis, AxisState.new(axis)), {}, []
-        self.detector = Detector([self.active], StartedTests(), 0.05, self.authors.get, self._on_episode)
+        self.detector = Detector(
+            [self.active], StartedTests(), 0.05, self.authors.get, self._on_episode, self._on_urgent
+        )
 
     def _on_episode(self, author, active, begins):
         self.events.append(raise_alert(author, active) if begins else "resolved")
 
-    def write(self, hits, name="ada", apart=None, repeated=False):
+    def _on_urgent(self, *about):
+        self.events.append(raise_urgent(*about))
+
+    def write(self, hits, name="ada", apart=None, repeated=False, text="text"):
         author = self.authors.setdefault(name, Author.new(name, name, 1))
         for hit in hits:
             post = Post(
-                name, "text", "text", language="en", time=None if apart is None else float(author.posts * apart)
+                name, text, text, language="en", time=None if apart is None else float(author.posts * apart)
             )
             self.detector.observe(author, post, [float(hit)], repeated)
         return self.events
@@ -70,6 +78,58 @@ def test_a_repeated_text_is_no_fresh_evidence():
     bench = Bench()
     bench.write([1])
     assert bench.write([1] * 100, repeated=True) == []
+
+
+def test_sure_hits_decide_sooner_and_doubtful_ones_still_do():
+    sure, doubtful = (Bench(0.25, 0.01, sure=Level(0.9, 0.02)).write([score] * 30)[0] for score in (0.99, 0.6))
+    assert 2 * sure.posts < doubtful.posts
+
+
+def test_a_few_sure_hits_alert_below_the_floor_say_so_and_do_not_flap():
+    (alert,) = Bench(0.25, 0.01, sure=Level(0.9, 0.01)).write([1, 0, 0, 0, 0, 0] * 50)
+    assert alert.share_after < 0.25 and "100% of those hit surely" in alert.reason
+
+
+def test_the_floor_of_sure_hits_follows_the_operators():
+    axis = replace(simulated_axis(0.2, 0.01), sure=Level(0.9, 0.05))
+    assert axis.changed(floor=0.4).sure == Level(0.9, pytest.approx(0.1))
+    assert axis.changed(threshold=0.95).sure is None
+
+
+URGENT = {"floor": 0.5, "urgent": Urgency(alone=0.99, together=0.8, posts=2)}
+
+
+@pytest.mark.parametrize(
+    ("scores", "apart", "at"),
+    [
+        ([0, 1, 1], 60, [2]),
+        ([0.9, 0, 0.9, 0.9], 60, [3]),
+        ([0.9, 0, 0.9], None, [3]),
+        ([0.9, 0.9], 7200, []),
+        ([0.9, *[0] * 20, 0.9], None, []),
+        ([0.7] * 5, 60, []),
+    ],
+)
+def test_an_urgent_alert_comes_with_the_post_itself_and_once(scores, apart, at):
+    alerts = Bench(**URGENT).write(scores, apart=apart)
+    assert [(alert.kind, alert.p, alert.posts) for alert in alerts] == [("urgent", None, post) for post in at]
+    assert all(len(alert.subject.evidence) == (1 if 1 in scores else 2) for alert in alerts)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"I am going to kill you"',
+        "> I am going to kill you",
+        "“I am going to kill you”",
+        "my ex just texted me I am going to kill you",
+        "got this today: I am going to kill you",
+        "I am going to kill you 🎶",
+        "I am going to kill you next round",
+    ],
+)
+def test_words_that_are_quoted_sung_or_played_are_never_urgent(text):
+    assert Bench(**URGENT).write([1] * 5, text=text) == []
 
 
 def test_a_long_surge_on_a_large_platform_is_not_taken_for_the_usual_level():

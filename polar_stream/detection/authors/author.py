@@ -22,6 +22,11 @@ class Month(msgspec.Struct, array_like=True, gc=False):
     totals: dict[int, float] = {}
 
 
+class Remark(msgspec.Struct, array_like=True, gc=False):
+    time: float
+    sketch: bytes
+
+
 class VectorOwner(msgspec.Struct, array_like=True, gc=False):
     token: str
     account: str
@@ -39,6 +44,7 @@ class Author(VectorOwner):
     life: int = 0  # how often the account had been forgotten, or had expired after an alert, before these posts
     memories: dict[int, bytearray] = {}  # what the scorers keep, by axis id
     missed: dict[str, int] = {}  # by view, how many of the posts are not in its part of the vector
+    remarks: list[Remark] = []  # the latest posts that hit, to tell their rewordings by
 
     @classmethod
     def new(cls, token: str, account: str, width: int, life: int = 0) -> Author:

@@ -13,6 +13,7 @@ from polar_stream.detection.authors.track import CALM_BURSTS, KEPT_EVIDENCE, Bur
 from polar_stream.post import Post
 from polar_stream.stats import fdr
 from polar_stream.text.excerpt import excerpt
+from polar_stream.text.second_hand import is_second_hand
 
 
 class AxisState(msgspec.Struct):
@@ -63,6 +64,7 @@ class Detector:
     alpha: float
     author: Callable[[str], Author]  # by token: one author's evidence can tip another's test
     on_episode: Callable[[Author, ActiveAxis, bool], None]  # called as one begins (True), and just before it ends
+    on_urgent: Callable[[Author, ActiveAxis, list[Evidence]], None]
 
     def observe(self, author: Author, post: Post, scores: Sequence[float], repeated: bool) -> None:
         """Take the author's next post, with its score on each axis.
@@ -84,14 +86,28 @@ class Detector:
             track.hits += hit
             if axis.alerts:
                 track.mark_path(time)
+            if hit and axis.urgent and axis.alerts and read and not track.urgent:
+                self._look_at_once(author, active, post, score)
             if not tested or (repeated and not axis.scorer.counts_repeats):
                 continue
             self._begin_if_due(active, track)
             if hit and read and axis.alerts and not track.firing:
-                latest = Evidence(score, number, time, post.id, post.url, excerpt(post))
-                track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], latest]
-            for burst in track.close_bursts(hit, number, time):
+                track.evidence = [*track.evidence[1 - KEPT_EVIDENCE :], _evidence(author, post, score)]
+            sure = hit and axis.sure is not None and score > axis.sure.threshold
+            for burst in track.close_bursts(hit, sure, number, time):
                 self._take(author, active, track, burst)
+
+    def _look_at_once(self, author: Author, active: ActiveAxis, post: Post, score: float) -> None:
+        """A threat that is made again is no less urgent, so repeats count here."""
+        rule, track = active.axis.urgent, author.tracks[active.id]
+        if not rule or score <= rule.together or is_second_hand(post):
+            return
+        track.note_grave(author.posts, post.time)
+        if score > rule.alone or len(track.grave) >= rule.posts:
+            track.urgent, track.urgent_alerts = True, track.urgent_alerts + 1
+            earlier = [hit for hit in track.evidence if hit.post in dict(track.grave)]
+            self.on_urgent(author, active, [*earlier, _evidence(author, post, score)])
+            track.grave = []
 
     def _begin_if_due(self, active: ActiveAxis, track: Track) -> None:
         if track.is_stale(active.version):  # hits under the old settings are not comparable
@@ -103,13 +119,15 @@ class Detector:
     def _take(self, author: Author, active: ActiveAxis, track: Track, burst: Burst) -> None:
         axis, state = active.axis, active.state
         floor, boldness = state.hit_rate.terms(axis.floor)  # from the past alone
+        sure_floor = state.hit_rate.terms(axis.sure.floor)[0] if axis.sure else None
         state.hit_rate.note(track.history, burst.share, axis.floor, axis.usual)
         track.history.add(burst)
         if track.firing:
-            if track.history.bursts >= track.fired_at + CALM_BURSTS and track.history.is_calm(axis.floor):
+            is_due = track.history.bursts >= track.fired_at + CALM_BURSTS
+            if is_due and track.history.is_calm(axis.floor, axis.sure.floor if axis.sure else 1):
                 self.on_episode(author, active, False)
                 track.end_episode()
-        elif track.test and track.test.bet(burst.share, floor, boldness) and track.test.p <= fdr.MAX_P:
+        elif track.test and track.test.bet(burst, floor, sure_floor, boldness) and track.test.p <= fdr.MAX_P:
             state.waiting[author.token] = fdr.weighted(track.test.p, track.test.arrival)
             for token in fdr.step_up(state.waiting, state.rejected, self.alpha):
                 self._fire(self.author(token), active)
@@ -122,3 +140,7 @@ class Detector:
         track.episodes += 1
         self.on_episode(author, active, True)
         track.evidence = []
+
+
+def _evidence(author: Author, post: Post, score: float) -> Evidence:
+    return Evidence(score, author.posts, post.time, post.id, post.url, excerpt(post))

@@ -16,6 +16,7 @@ KEPT_HITS = 64
 KEPT_EVIDENCE = 6
 KEPT_POINTS = 24
 FIRST_POINT = 5
+URGENT_SECONDS, URGENT_POSTS = 3600, 10  # how close together grave posts must be; by number where there is no time
 
 
 class Burst(msgspec.Struct, array_like=True, gc=False):
@@ -23,6 +24,7 @@ class Burst(msgspec.Struct, array_like=True, gc=False):
     post: int  # the number of its first post among the author's, from 1
     time: float | None
     number: int = 0  # among the bursts of the history, from 0
+    sure: float = 0.0  # the share of sure hits
 
 
 class Evidence(msgspec.Struct, array_like=True, gc=False):
@@ -63,9 +65,10 @@ class History(msgspec.Struct, array_like=True, gc=False):
     def clean_run(self) -> int:
         return self.bursts - self.hits[-1].number - 1 if self.hits else self.bursts
 
-    def is_calm(self, floor: float) -> bool:
-        lately = sum(hit.share for hit in self.hits if hit.number >= self.bursts - CALM_BURSTS)
-        return lately <= floor * CALM_BURSTS
+    def is_calm(self, floor: float, sure_floor: float = 1) -> bool:
+        lately = [hit for hit in self.hits if hit.number >= self.bursts - CALM_BURSTS]
+        hits, sure = sum(hit.share for hit in lately), sum(hit.sure for hit in lately)
+        return hits <= floor * CALM_BURSTS and sure <= sure_floor * CALM_BURSTS
 
     def split(self, floor: float) -> tuple[Burst | None, float | None, float]:
         """The onset of a drift, and the hit share before and after it; without one: None, None and the whole share."""
@@ -85,10 +88,14 @@ class Test(msgspec.Struct, array_like=True, gc=False):
     wealth: list[float] = msgspec.field(default_factory=betting.start)
     bursts: int = 0
     best: float = 1.0  # the highest e-value so far
+    sure_wealth: list[float] = []  # of the bets on sure hits, on an axis that has them
 
-    def bet(self, share: float, floor: float, boldness: float) -> bool:
-        """Take one burst; return whether p fell."""
-        value = betting.bet(self.wealth, self.bursts, share, floor, boldness)
+    def bet(self, burst: Burst, floor: float, sure_floor: float | None, boldness: float) -> bool:
+        """Take one burst; return whether p fell. The mean of two e-processes is one too."""
+        value = betting.bet(self.wealth, self.bursts, burst.share, floor, boldness)
+        if sure_floor:
+            self.sure_wealth = self.sure_wealth or betting.start()
+            value = (value + betting.bet(self.sure_wealth, self.bursts, burst.sure, sure_floor, boldness)) / 2
         self.bursts += 1
         if fell := value > self.best:
             self.best = value
@@ -111,15 +118,24 @@ class Track(msgspec.Struct, array_like=True, gc=False):
     fired_at: int = 0  # a burst of the history
     evidence: list[Evidence] = []
     path: list[Point] = []
+    grave: list[tuple[int, float | None]] = []  # the number and time of the latest posts that could be urgent
+    urgent: bool = False  # whether an urgent alert is open
+    urgent_alerts: int = 0
 
-    def close_bursts(self, hit: bool, post: int, time: float | None) -> list[Burst]:
+    def note_grave(self, post: int, time: float | None) -> None:
+        def is_near(number: int, then: float | None) -> bool:
+            return post - number < URGENT_POSTS if time is None or then is None else abs(time - then) < URGENT_SECONDS
+
+        self.grave = [*(earlier for earlier in self.grave if is_near(*earlier)), (post, time)]
+
+    def close_bursts(self, hit: bool, sure: bool, post: int, time: float | None) -> list[Burst]:
         """Take one post; return the bursts that it completes. Only times decide what a burst is, never hits."""
         waiting, self.open = self.open, None
-        burst = Burst(float(hit), post, time)
+        burst = Burst(float(hit), post, time, sure=float(sure))
         if time is None:
             return [waiting, burst] if waiting else [burst]
         if waiting and waiting.time is not None and abs(time - waiting.time) < BURST_SECONDS:
-            waiting.share = (waiting.share + hit) / 2
+            waiting.share, waiting.sure = (waiting.share + hit) / 2, (waiting.sure + sure) / 2
         else:
             self.open = burst
         return [waiting] if waiting else []

@@ -63,7 +63,7 @@ def _classified(old: dict[str, Any]) -> Axis | None:
         # A hit of `hate` or `llm_voice` at its own threshold means what it did. Elsewhere, only caution carries over.
         same = is_head and round(old["threshold"], 3) in shipped.thresholds
         floor = old["floor"] if same else max(old["floor"], floor)
-    return msgspec.structs.replace(new, name=old["name"], alerts=old["alerts"] or not is_head, floor=floor)
+    return new.changed(name=old["name"], alerts=old["alerts"] or not is_head, floor=floor)
 
 
 def _literal(old: dict[str, Any], words_version: str) -> Axis | None:

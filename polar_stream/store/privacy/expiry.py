@@ -39,7 +39,11 @@ def expire_some(transaction: Transaction) -> Counter[str] | None:
     keep = retention(transaction)
     idle = transaction.authors.idle(_first_kept(keep.keep_authors), _AUTHORS)
     # A receiver drops an alert whose id it has had, so one who returns must not count their episodes from 1 again.
-    alerted = [a for a in transaction.authors.find(idle).values() if any(t.episodes for t in a.tracks.values())]
+    alerted = [
+        a
+        for a in transaction.authors.find(idle).values()
+        if any(t.episodes or t.urgent_alerts for t in a.tracks.values())
+    ]
     transaction.tombstones.add({author.account: None for author in alerted}, erased=False)
     remove_authors(transaction, idle)
     key_days = keep.keep_authors if keep.keep_seen is None else keep.keep_seen
