@@ -46,10 +46,11 @@ class Accounts:
 
 def built_in(accounts: Accounts, axes: list[Axis]) -> Iterator[list[str]]:
     bot, unseen = accounts.bot, accounts.unseen
+    sides = bot & unseen, ~bot & unseen
     for axis in axes:
         scores, alerted = accounts.judged(axis)
-        alerts = [f"{alerted[side].sum()} of {side.sum()}" if axis.alerts else "off" for side in (bot, ~bot)]
-        yield [f"`{axis.name}`", auroc(bot[unseen], scores[unseen]), auroc(bot, scores), *alerts]
+        alerts = [f"{alerted[side].sum()} of {side.sum()}" if axis.alerts else "off" for side in sides]
+        yield [f"`{axis.name}`", auroc(bot[unseen], scores[unseen]), *alerts]
 
 
 def twenty(accounts: Accounts) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
@@ -78,9 +79,9 @@ def from_twenty(accounts: Accounts) -> None:
 
 @on_data
 def main(data: Data, loaded: ModelsAndAxes) -> None:
-    """Account AUROC and alerts on botornot_en. Nothing built in was fitted on it; its test part steered no choice."""
+    """Account AUROC and alerts on botornot_en. The built-in axes are judged on its test part alone."""
     accounts = Accounts(data, loaded, data.sample("botornot_en"), data.labels("botornot_en"))
-    header = ["Axis", "AUROC, test part", "AUROC, all", "Bots alerted", "Humans alerted"]
+    header = ["Axis", "AUROC, test part", "Bots alerted", "Humans alerted"]
     print_table(header, built_in(accounts, [axis for axis in loaded.axes if axis.name in BOT_AXES]))
     from_twenty(accounts)
 

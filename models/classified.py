@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from models.data import TUNE, Data
-from polar_stream.axes.axis import Axis
+from polar_stream.axes.axis import Axis, Urgency
+from polar_stream.axes.levels import level_at
 from polar_stream.axes.scorers.classifier import Classified
 from polar_stream.embedding.classifier.shape import LIMITS
 from polar_stream.stats.floors import by_author, derive_floor, usual_share
@@ -21,7 +22,9 @@ DESCRIPTIONS = {
 }
 # Twice what a threshold lets through of its worst group, since some authors write nothing but such posts.
 _LOWEST_FLOOR = 0.03
-_POSTS = 150  # of each author
+_SURE_MARGIN = 1.5  # the least by which a sure hit passes the threshold, in log-odds
+_POSTS = 100  # of each author
+URGENCY = Urgency(alone=0.99, together=0.5, posts=3)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:
@@ -44,4 +47,7 @@ def classified_axes(data: Data) -> Iterator[Axis]:
         counts = by_author(np.array(posts.authors), scores > axis.threshold)
         axis.floor, axis.usual = max(derive_floor(*counts), _LOWEST_FLOOR), round(usual_share(*counts), 5)
         axis.centre = round(float(scores.mean()), 5)
+        rare = expit(max(logit(limits["en"]["one_in"]["1000"]) + shifts["en"], _SURE_MARGIN))
+        axis.sure = level_at(round(float(rare), 4), scores, np.array(posts.authors))
+        axis.urgent = URGENCY if label == "violence" else None
         yield axis

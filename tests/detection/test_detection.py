@@ -33,9 +33,7 @@ class Bench:
     def write(self, hits, name="ada", apart=None, repeated=False, text="text"):
         author = self.authors.setdefault(name, Author.new(name, name, 1))
         for hit in hits:
-            post = Post(
-                name, text, text, language="en", time=None if apart is None else float(author.posts * apart)
-            )
+            post = Post(name, text, text, language="en", time=None if apart is None else float(author.posts * apart))
             self.detector.observe(author, post, [float(hit)], repeated)
         return self.events
 
