@@ -42,7 +42,7 @@ def main(folder: Path, profile: Literal["full", "fast"], classified: bool) -> No
     target, reference = BUILTIN / data.encoder.fingerprint, survey(data)
     for name in DESCRIPTIONS:
         fit = fit_from_examples(name, data, reference)
-        ship(fit.axis, target / "axes", f", cross-validated AUROC {fit.auroc:.3f}")
+        ship(fit.axis, target / "axes", f", cross-validated AUROC {fit.whole.auroc:.3f}")
     (target / "reference.json").write_bytes(codec.encode(reference))
 
 

@@ -68,6 +68,7 @@ class Record:
     place: str  # for people: a file and line, or a topic, partition and offset
     origin: bytes  # the same whenever this very record is read again
     known_by_origin: bool = False  # whether that is its identity even though its post has an id or a time
+    copy: int = 0  # how many rows before it in its source have no id, and the same author, date and text
 
     @property
     def post(self) -> Post | None:
@@ -106,5 +107,5 @@ class Record:
         if post.id is not None:
             return ascii(("id", post.author, post.id)).encode()
         if (time := post.stated_time if post.time is None else post.time) is not None:
-            return ascii(("time", post.author, time, post.text)).encode()
+            return ascii(("time", post.author, time, post.text)).encode() + (b"%d" % self.copy if self.copy else b"")
         return self.origin

@@ -10,6 +10,7 @@ import msgspec
 from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorers.automation import Automation
 from polar_stream.axes.scorers.repetition import Repetition
 from polar_stream.axes.word_lists import WordLists, word_axis
 from polar_stream.embedding.encoder import Encoder
@@ -28,6 +29,17 @@ REPETITION = Axis(
     threshold=0.9,
     floor=0.5,  # some people wish everyone luck in the same words, in a third of their posts
     usual=0.005,
+)
+
+AUTOMATION = Axis(
+    name="automation",
+    scorer=Automation(),
+    description="posted in the manner of a machine",
+    alerts=True,
+    threshold=0.5,
+    floor=0.2,  # high, since hits come in runs: an author must stay over the bar, not just touch it
+    usual=0.002,
+    centre=0.02,
 )
 
 Definition = Axis | WordLists
@@ -67,7 +79,8 @@ def definitions(wanted: Sequence[str] | None, models: str) -> dict[str, Definiti
     fitted = {
         path.stem: path for folder in (CLASSIFIED, BUILTIN / models / "axes") for path in sorted(folder.glob("*.json"))
     }
-    others: dict[str, Definition] = {REPETITION.name: REPETITION, **read_axes(BUILTIN / "words.json")}
+    others: dict[str, Definition] = {axis.name: axis for axis in (REPETITION, AUTOMATION)}
+    others |= read_axes(BUILTIN / "words.json")
     found: dict[str, Definition] = {}
     for item in [*fitted, *others] if wanted is None else dict.fromkeys(wanted):
         if item in others:

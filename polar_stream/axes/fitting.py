@@ -12,9 +12,11 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.axes.scorers.accounts import Accounts
 from polar_stream.axes.scorers.direction import Direction
+from polar_stream.axes.weighing import weigh
 from polar_stream.errors import PolarError
-from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, usual_share
+from polar_stream.stats.floors import HIGHEST, by_author, derive_floor, highest_share, usual_share
 from polar_stream.stats.vectors import unit
 
 FOLDS = 5
@@ -23,6 +25,8 @@ MANY = 50  # accounts a side; from here regression beats the difference of means
 SHRINKAGE = 5.0  # of the mean eigenvalue
 MEANING_WEIGHT = 0.25  # of the words view's variance: accounts differ more reliably in style than in topic
 NEAR_CHANCE = 0.6
+TOLD_APART = 0.8  # the AUROC of examples against negative examples
+FEWEST_LOOKALIKES = 10
 _TOP_SHARES = (0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)  # of negative posts: the candidate thresholds
 
 
@@ -41,26 +45,42 @@ class Labelled:
     accounts: bool  # whether the labels are about authors, not posts
     ordinary: np.ndarray  # the negative posts from which the threshold and floor are derived
     languages: list[str] | None = None  # those of which the fit has seen enough negative posts to test others
+    figures: np.ndarray | None = None  # of known accounts' behaviour, by their number in `authors`
+    examples: bool = False  # if so, the negative posts that are not ordinary look like the positive ones
 
     def take(self, rows: np.ndarray) -> Labelled:
         return Labelled(self.vectors[rows], self.authors[rows], self.positive[rows], self.accounts, self.ordinary[rows])
 
 
 @dataclass(frozen=True)
-class Fit:
-    axis: Axis
-    auroc: float  # cross-validated, over the labelled accounts or posts
-    lowest: float  # the lower end of its 95% interval
+class Separation:
+    """Of held-out scores."""
+
+    auroc: float
     positives: int
     negatives: int
 
+    @classmethod
+    def of(cls, scores: np.ndarray, truth: np.ndarray) -> Separation:
+        return cls(float(roc_auc_score(truth, scores)), int(truth.sum()), int((~truth).sum()))
+
     @property
     def near_chance(self) -> bool:
-        return self.auroc < NEAR_CHANCE or self.lowest <= 0.5
+        variance = max(self.auroc * (1 - self.auroc), 0.01) / min(self.positives, self.negatives)  # Van Dantzig's bound
+        return self.auroc < NEAR_CHANCE or self.auroc - 1.96 * variance**0.5 <= 0.5
+
+
+@dataclass(frozen=True)
+class Fit:
+    axis: Axis
+    whole: Separation  # over the labelled accounts or posts
+    words: Separation  # the same without behaviour; hits rest on this
+    lookalikes: Separation | None  # of the examples from the negative examples
+    scores: dict[str, np.ndarray]  # of each kind of post, held out
+    silent: str  # why the axis does not alert; empty if it does
 
 
 def fit_axis(name: str, labelled: Labelled, reference: Reference, description: str = "") -> Fit:
-    """The axis alerts unless it is near chance, or its positive posts hit no more often than the floor."""
     sides = [len(np.unique(labelled.authors[labelled.positive == side])) for side in (True, False)]
     if min(sides) < FEWEST:
         raise PolarError(
@@ -68,39 +88,70 @@ def fit_axis(name: str, labelled: Labelled, reference: Reference, description: s
             f"there are {sides[0]} and {sides[1]}"
         )
     direction = partial(_direction, few=labelled.accounts and min(sides) < MANY, reference=reference)
-    scores = np.zeros(len(labelled.vectors))
-    folds = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
-    for fitted, held in folds.split(scores, labelled.positive, labelled.authors):
+    scores, folds = np.zeros((2, len(labelled.vectors)))
+    splits = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
+    for fold, (fitted, held) in enumerate(splits.split(scores, labelled.positive, labelled.authors)):
         if labelled.positive[fitted].all() or not labelled.positive[fitted].any():
             raise PolarError("nearly all posts of one side are by one author; label posts of more authors")
-        scores[held] = (labelled.vectors[held] - reference.mean) @ direction(labelled.take(fitted))
-    judged, truth = _units(labelled, scores[:, None])
-    auroc, positives, negatives = float(roc_auc_score(truth, judged[:, 0])), int(truth.sum()), int((~truth).sum())
-    error = np.sqrt(max(auroc * (1 - auroc), 0.01) / min(positives, negatives))  # Van Dantzig's bound
-    ordinary = labelled.ordinary
-    limits = derive_limits(scores[labelled.positive], scores[ordinary], labelled.authors[ordinary])
+        scores[held], folds[held] = (labelled.vectors[held] - reference.mean) @ direction(labelled.take(fitted)), fold
+    judged, truth = _units(labelled, np.column_stack([scores, folds]))
+    whole = words = Separation.of(judged[:, 0], truth)
     final = direction(labelled)
+    scorer = Direction(direction=final, offset=-float(reference.mean @ final))
+    if labelled.figures is not None:
+        found = weigh(labelled.figures[np.unique(labelled.authors)], truth, judged[:, 1].round(), judged[:, 0])
+        scorer = Accounts(direction=final, offset=scorer.offset, weights=found.weights, usual_figures=found.usual)
+        whole = Separation.of(judged[:, 0] + found.held_out, truth)
+    positive, ordinary = scores[labelled.positive], scores[labelled.ordinary]
+    hard = ~labelled.positive & ~labelled.ordinary
+    alike = scores[hard][np.unique(labelled.authors[hard], return_index=True)[1]]  # without their copies
+    limits = derive_limits(positive, ordinary, labelled.authors[labelled.ordinary], alike)
+    kinds, lookalikes = {"positive posts": positive, "negative posts": ordinary}, None
+    if labelled.examples:
+        kinds = {"examples": positive, "negative examples": alike, "ordinary posts": ordinary}
+    if len(alike):
+        lookalikes = Separation.of(np.r_[positive, alike], np.arange(len(positive) + len(alike)) < len(positive))
+    silent = _why_silent(words, lookalikes, labelled.examples, limits)
     axis = Axis(
         name=name,
-        scorer=Direction(direction=final, offset=-float(reference.mean @ final)),
+        scorer=scorer,
         description=description,
         models=reference.models,
-        alerts=False,
+        alerts=not silent,
         languages=labelled.languages,
         **limits,
     )
-    fit = Fit(axis, auroc, float(auroc - 1.96 * error), positives, negatives)
-    axis.alerts = not fit.near_chance and axis.recall > axis.floor and axis.floor < HIGHEST
-    return fit
+    return Fit(axis, whole, words, lookalikes, kinds, silent)
 
 
-def derive_limits(positive: np.ndarray, ordinary: np.ndarray, authors: np.ndarray) -> Limits:
+def _why_silent(words: Separation, lookalikes: Separation | None, examples: bool, limits: Limits) -> str:
+    if words.near_chance:
+        return "by their words, the two sides cannot be told from chance. Label more, or check the labels"
+    if examples and (lookalikes is None or lookalikes.negatives < FEWEST_LOOKALIKES):
+        return (
+            "nothing shows that it has learnt more than a topic, so it may accuse those who report or refute such "
+            f"posts. Give {FEWEST_LOOKALIKES} or more of theirs with --negative-examples"
+        )
+    if lookalikes and (lookalikes.near_chance or lookalikes.auroc < TOLD_APART):
+        return f"it cannot tell the examples from the negative examples (AUROC under {TOLD_APART}). Give more of both"
+    if limits["recall"] <= limits["floor"] or limits["floor"] >= HIGHEST:
+        return "positive posts hit no more often than the floor"
+    return ""
+
+
+def derive_limits(positive: np.ndarray, ordinary: np.ndarray, authors: np.ndarray, alike: np.ndarray) -> Limits:
     """The threshold under which evidence against a positive author grows fastest, with what follows from it.
 
-    From the scores of positive and of ordinary posts, and the authors of the latter.
+    From the scores of positive and of ordinary posts, and the authors of the latter. An author who writes only
+    posts like the negative examples, whose scores are `alike`, must stay under the floor too.
     """
     shares = [share for share in _TOP_SHARES if share * len(ordinary) >= 5] or _TOP_SHARES[:1]
-    candidates = [limits_at(float(np.quantile(ordinary, 1 - share)), positive, ordinary, authors) for share in shares]
+    thresholds = np.quantile(ordinary, 1 - np.array(shares)).tolist()
+    if len(alike):
+        thresholds += [high for high in np.quantile(alike, [0.8, 0.9, 1]).tolist() if high > thresholds[0]]
+    candidates = [limits_at(threshold, positive, ordinary, authors) for threshold in thresholds]
+    for limits in candidates if len(alike) else ():
+        limits["floor"] = max(limits["floor"], highest_share(int(np.sum(alike > limits["threshold"])), len(alike)))
 
     def growth(limits: Limits) -> float:
         recall, floor = limits["recall"], limits["floor"]

@@ -11,6 +11,8 @@ import numpy as np
 
 from polar_stream.axes import scorers
 from polar_stream.axes.reference import Reference
+from polar_stream.behaviour.habits import Habits, Traits
+from polar_stream.behaviour.signs import Crowd
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
 
@@ -19,6 +21,7 @@ class Scorer(msgspec.Struct, kw_only=True):
     """Its fields are saved with the axis's settings. A score of NaN leaves a post out of the axis's tests."""
 
     counts_repeats: ClassVar[bool] = False  # whether a wording that its author has used before is evidence again
+    follows_crowd: ClassVar[bool] = False  # whether `score_in_crowd` takes the place of `score`
 
     def prepare(self, batch: EncodedPosts, encoder: Encoder, reference: Reference) -> Sequence[Any]:
         """The slow work, done outside the write lock: a value for every post, reposts and bare links too."""
@@ -31,6 +34,18 @@ class Scorer(msgspec.Struct, kw_only=True):
         whether the author has used the post's wording before.
         """
         return prepared
+
+    def score_in_crowd(self, post: Traits, habits: Habits, memory: bytearray, crowd: Crowd) -> float:
+        """Like `score`, from how the author posts. `habits` include this post, and `crowd` is the axis's to change."""
+        raise NotImplementedError
+
+    def reason(self, habits: Habits, crowd: Crowd) -> str:
+        """For an alert, where it can say more than the share of hits."""
+        return ""
+
+    def of_habits(self, habits: Habits) -> float:
+        """What an author's behaviour adds to the projection of their vector."""
+        return 0.0
 
     @property
     def width(self) -> int:

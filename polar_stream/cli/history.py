@@ -67,20 +67,10 @@ def fit(
     else:
         labelled = sources.from_posts(posts, str(positive), loaded)
     result = fit_axis(name, labelled, loaded.reference, description)
-    axis, units = result.axis, "accounts" if labelled.accounts else "posts"
-    out.write_bytes(axis.encode())
-    counts = f"{result.positives} positive and {result.negatives} negative {units}"
-    print(f"cross-validated AUROC {result.auroc:.3f} on {counts}")
-    hits = f"{axis.recall:.0%} of positive posts hit, and {axis.usual:.1%} of negative ones"
-    print(f"threshold {axis.threshold:.3f}, floor {axis.floor}: {hits}")
-    if result.near_chance:
-        log.warning(
-            "warning: this cannot be told from chance, so the axis will not alert. Label more, or check the labels."
-        )
-    elif not axis.alerts:
-        log.warning(
-            "warning: positive posts hit no more often than the floor, so the axis ranks authors but will not alert."
-        )
+    out.write_bytes(result.axis.encode())
+    print(*sources.report(result, labelled), sep="\n")
+    if result.silent:
+        log.warning("warning: the axis ranks authors but will not alert: %s.", result.silent)
     log.info("wrote %s; use it with `watch --axes %s`, or `axis add %s --state S`", out, out, out)
 
 

@@ -68,13 +68,14 @@ class Alert(msgspec.Struct, kw_only=True):
 
 def cumulative(author: Author, active: ActiveAxis) -> float:
     track = author.tracks.get(active.id)
-    return active.axis.cumulative(author.vector, track.total if track else 0.0, track.posts if track else 0)
+    score = active.axis.cumulative(author.vector, track.total if track else 0.0, track.posts if track else 0)
+    return score + active.axis.scorer.of_habits(author.habits)
 
 
 def cumulatives(authors: Sequence[Author], vectors: np.ndarray, active: ActiveAxis) -> list[float]:
     """`cumulative` for many, given their vectors, (authors, width)."""
-    if active.axis.scorer.width:
-        return active.axis.scorer.project(vectors).tolist()
+    if (scorer := active.axis.scorer).width:
+        return (scorer.project(vectors) + np.array([scorer.of_habits(a.habits) for a in authors])).tolist()
     return [cumulative(author, active) for author in authors]
 
 
@@ -121,5 +122,5 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
         onset=Onset(first.post, first.time),
         share_before=before,
         share_after=after,
-        reason=reason,
+        reason=axis.scorer.reason(author.habits, active.state.crowd) or reason,
     )

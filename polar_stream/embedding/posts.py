@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from polar_stream.behaviour.form import Form, form_of
 from polar_stream.embedding.encoder import Encoded, Encoder
 from polar_stream.post import Post, Record
 from polar_stream.text.language_codes import ANY, usual_code
@@ -37,6 +39,10 @@ class EncodedPosts:
     def of_words(cls, texts: Iterable[str], language: str, encoder: Encoder) -> EncodedPosts:
         """Of texts that are clean already, and nobody's."""
         return cls.of([Record(Post("", t, t, language=language), b"", "", b"") for t in texts], [ANY], encoder)
+
+    @cached_property
+    def forms(self) -> list[Form]:
+        return [form_of(post) for post in self.posts]
 
     @property
     def read(self) -> list[bool]:

@@ -47,13 +47,17 @@ def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Resul
         short = np.bincount(table.authors[table.counted(axis, column)], minlength=authors) < fewest_posts(
             axis, authors * len(axes), alpha
         )
+        row = (axis.name, authors, int(short.sum()), own, own / days if days else None)
+        if axis.scorer.follows_crowd:  # its hits follow from whole timelines, so none can be planted
+            yield Result(*row, None)
+            continue
         figures: list[float | None] = []
         for share in (0.3, 0.6):
             planted, onsets = plant(table, column, axis, share, np.random.default_rng(0))
             found = planted.replay(axes, alpha) if onsets else []
             delays = posts_to_alert([alert for alert in found if alert.axis == axis.name], onsets)
             figures += [len(delays) / len(onsets) if onsets else None, float(np.median(delays)) if delays else None]
-        yield Result(axis.name, authors, int(short.sum()), own, own / days if days else None, len(onsets), *figures)
+        yield Result(*row, len(onsets), *figures)
     yield Result("all", authors, None, len(alerts), len(alerts) / days if days else None, None)
 
 

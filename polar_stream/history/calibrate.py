@@ -61,7 +61,7 @@ def recentred(axis: Axis, reference: Reference) -> Axis:
 def calibrated(axis: Axis, table: ScoreTable, column: int) -> Axis:
     """A fitted axis keeps its threshold, which says what a hit means. A word axis's moves to the top 2%."""
     counted = table.counted(axis, column)
-    if not counted.any():
+    if not counted.any() or axis.scorer.follows_crowd:  # which calibrates itself
         return axis
     scores = table.scores[counted, column]
     threshold = float(np.quantile(scores, 1 - TOP_SHARE)) if axis.relative else axis.threshold

@@ -16,13 +16,16 @@ from polar_stream.system.runtime import one_blas_thread
 
 
 def encoded_posts(
-    sources: Sequence[Source], loaded: ModelsAndAxes, wanted: Callable[[Post], bool] = lambda post: True
+    sources: Sequence[Source],
+    loaded: ModelsAndAxes,
+    wanted: Callable[[Post], bool] = lambda post: True,
+    note: Callable[[Post], object] = lambda post: None,
 ) -> Iterator[EncodedPosts]:
-    """The posts as the scorers get them. `wanted` is asked about those whose words are read."""
+    """The posts as the scorers get them. `wanted` is asked about those whose words are read; `note` gets all."""
     settings = loaded.settings.model_copy(update={"languages": loaded.setup.languages})
     begun: deque[Future[EncodedPosts]] = deque()
     with ThreadPoolExecutor(2) as beside, one_blas_thread:  # the models go on while the caller takes a batch
-        for records in read_records(sources, settings, wanted):
+        for records in read_records(sources, settings, wanted, note):
             begun.append(beside.submit(EncodedPosts.of, records, loaded.setup.embedded, loaded.encoder))
             if len(begun) > 1:
                 yield begun.popleft().result()

@@ -1,13 +1,16 @@
 """A new axis from known accounts, labelled posts or examples."""
 
 import logging
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
-from polar_stream.axes.fitting import Labelled
+from polar_stream.axes.fitting import Fit, Labelled
+from polar_stream.behaviour.form import form_of
+from polar_stream.behaviour.habits import Habits
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.corpus import encoded_posts
@@ -35,7 +38,13 @@ def from_accounts(
         used[post.author] += 1
         return used[post.author] <= ACCOUNT_POSTS
 
-    posts, vectors = _read(sources, loaded, wanted)
+    habits: dict[str, Habits] = defaultdict(Habits)
+
+    def note(post: Post) -> None:
+        if label(post.author) is not None and used[post.author] <= ACCOUNT_POSTS:
+            habits[post.author].add(form_of(post))
+
+    posts, vectors = _read(sources, loaded, wanted, note)
     if not posts:
         raise PolarError(
             "no author of the posts is in the labels; if these are tokens, give the --state that made them"
@@ -45,7 +54,9 @@ def from_accounts(
     # A mistyped label would otherwise join the negative pole unseen.
     del found[positive.casefold()]
     log.info("negative accounts: %s", list_labels(found))
-    return _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
+    labelled = _labelled(posts, vectors, [label(post.author) == positive.casefold() for post in posts], accounts=True)
+    accounts = dict.fromkeys(post.author for post in posts)
+    return replace(labelled, figures=np.array([habits[account].figures for account in accounts]))
 
 
 def from_posts(sources: Sequence[Source], positive: str, loaded: ModelsAndAxes) -> Labelled:
@@ -78,13 +89,34 @@ def with_examples(ordinary: Labelled, pos: np.ndarray, neg: np.ndarray) -> Label
         False,
         np.concatenate([ordinary.ordinary, np.zeros(len(numbers), bool)]),
         ordinary.languages,
+        examples=True,
     )
 
 
+def report(fit: Fit, labelled: Labelled) -> Iterator[str]:
+    """All of it is from scores that were not fitted on."""
+    axis, whole, units = fit.axis, fit.whole, "accounts" if labelled.accounts else "posts"
+    negatives = len(np.unique(labelled.authors[~labelled.positive & ~labelled.ordinary])) + labelled.ordinary.sum()
+    counts = f"{whole.positives} positive and {negatives if labelled.examples else whole.negatives} negative {units}"
+    yield f"cross-validated AUROC {whole.auroc:.3f} on {counts}"
+    if labelled.figures is not None:
+        yield f"by words alone, which decide hits: AUROC {fit.words.auroc:.3f}"
+    if fit.lookalikes:
+        yield f"examples against negative examples: AUROC {fit.lookalikes.auroc:.3f}"
+    yield f"threshold {axis.threshold:.3f}, floor {axis.floor}"
+    for kind, scores in fit.scores.items():
+        if len(scores):
+            hits = np.mean(scores > axis.threshold)
+            yield f"  {len(scores):,} {kind}: median score {np.median(scores):.2f}, and {hits:.1%} hit"
+
+
 def _read(
-    sources: Sequence[Source], loaded: ModelsAndAxes, wanted: Callable[[Post], bool]
+    sources: Sequence[Source],
+    loaded: ModelsAndAxes,
+    wanted: Callable[[Post], bool],
+    note: Callable[[Post], object] = lambda post: None,
 ) -> tuple[list[Post], np.ndarray]:
-    """An author's repeated text counts once, as it does in the test."""
+    """An author's repeated text counts once, as it does in the test. `note` gets every post, in order."""
     said: set[int] = set()
 
     def first_time(post: Post) -> bool:
@@ -98,7 +130,7 @@ def _read(
 
     posts: list[Post] = []
     vectors = [np.zeros((0, loaded.encoder.width), np.float32)]
-    for batch in encoded_posts(sources, loaded, first_time):
+    for batch in encoded_posts(sources, loaded, first_time, note):
         posts += compress(batch.posts, batch.embedded)
         vectors.append(batch.encoded.vectors)
     return posts, np.concatenate(vectors)

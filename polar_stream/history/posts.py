@@ -28,15 +28,20 @@ def read_posts(
 
 
 def read_records(
-    sources: Sequence[Source], settings: Settings, wanted: Callable[[Post], bool]
+    sources: Sequence[Source],
+    settings: Settings,
+    wanted: Callable[[Post], bool],
+    note: Callable[[Post], object] = lambda post: None,
 ) -> Iterator[list[Record]]:
-    """Like `read_posts`, with the records that are skipped."""
+    """Like `read_posts`, with the records that are skipped. `note` gets every post, wanted or not, read or not."""
     languages = named_languages(settings.languages) or ["en"]
     check_languages(languages)
-    return _read(Sources.files(sources, settings), languages, wanted)
+    return _read(Sources.files(sources, settings), languages, wanted, note)
 
 
-def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], bool]) -> Iterator[list[Record]]:
+def _read(
+    sources: Sources, languages: Sequence[str], wanted: Callable[[Post], bool], note: Callable[[Post], object]
+) -> Iterator[list[Record]]:
     summary, seen = Summary(), set()
 
     def sift(record: Record) -> Record:
@@ -44,6 +49,8 @@ def _read(sources: Sources, languages: Sequence[str], wanted: Callable[[Post], b
             return replace(record, content=Skipped("already_seen"))
         seen.add(key)
         record = screen(record, languages)
+        if record.post:
+            note(record.post)
         unwanted = isinstance(record.content, Post) and not wanted(record.content)
         return replace(record, content=Skipped("not_wanted")) if unwanted else record
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
+from polar_stream.behaviour.signs import ACTIVE_POSTS, FEWEST_ACCOUNTS
 from polar_stream.detection.alert import Alert, raise_alert
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
@@ -20,6 +21,8 @@ from polar_stream.errors import PolarError
 from polar_stream.pipeline.learning import final_scores
 from polar_stream.post import Post
 from polar_stream.text.second_hand import is_second_hand
+
+_NEEDS_A_CROWD = f": these axes wait for {FEWEST_ACCOUNTS} accounts with {ACTIVE_POSTS} posts each"
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,9 @@ class ScoreTable:
                 if not all(map(isnan, scores))
             ]
         if not parts:
-            raise PolarError("the history has no post to score")
+            raise PolarError(
+                "the history has no post to score" + _NEEDS_A_CROWD * all(a.scorer.follows_crowd for a in axes)
+            )
         numbers, times, repeats, table, first_hand = map(np.array, zip(*parts, strict=True))
         return cls(np.unique(numbers, return_inverse=True)[1], times, repeats, table, first_hand)
 

@@ -1,7 +1,7 @@
 """What a batch of encoded posts does to its authors: one vector step and one round of tests a post."""
 
 from collections.abc import Iterator, Sequence
-from itertools import compress
+from itertools import compress, tee
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,18 +32,22 @@ def final_scores(
     reference: Reference,
 ) -> Iterator[tuple[list[float], bool]]:
     """Each post's scores, and whether it says again what its author has said. `prepared` is by axis, then by post."""
-    scorers = [(active.id, active.axis.scorer.score) for active in axes]
+    scorers = [(active.id, active.axis.scorer, active.state.crowd) for active in axes]
     limits = [(at, a.axis.threshold) for at, a in enumerate(axes) if a.axis.alerts and not a.axis.scorer.counts_repeats]
-    posts = zip(batch.posts, batch.wordings, batch.by_post(batch.encoded.vectors, None), strict=True)
-    for author, (post, wording, vector), values in zip(authors, posts, zip(*prepared, strict=True), strict=True):
+    posts = zip(batch.forms, batch.wordings, batch.by_post(batch.encoded.vectors, None), strict=True)
+    for author, (form, wording, vector), values in zip(authors, posts, zip(*prepared, strict=True), strict=True):
         repeated, scores = wording is not None and author.repeats(wording), []
-        for (axis, score), value in zip(scorers, values, strict=True):
+        traits = author.habits.add(form)
+        for (axis, scorer, crowd), value in zip(scorers, values, strict=True):
             memory = author.memories.pop(axis, None) or bytearray()
-            scores.append(score(value, memory, repeated))
+            if scorer.follows_crowd:
+                scores.append(scorer.score_in_crowd(traits, author.habits, memory, crowd))
+            else:
+                scores.append(scorer.score(value, memory, repeated))
             if memory:
                 author.memories[axis] = memory
         if not repeated and vector is not None and any(scores[at] > threshold for at, threshold in limits):
-            repeated = is_rewording(author, vector - reference.mean, post.time)
+            repeated = is_rewording(author, vector - reference.mean, form.time)
         yield scores, repeated
 
 
@@ -57,7 +61,8 @@ def learn(
     detector: Detector,
 ) -> Scored:
     """`authors` has an entry for each post, and `gradients` one for each that is embedded."""
-    scored = list(final_scores(batch, authors, detector.axes, prepared, reference))
+    # Post by post, so that an alert's reason tells of no later post of the batch.
+    scored, again = tee(final_scores(batch, authors, detector.axes, prepared, reference))
     targets = batch.encoded.vectors - reference.target
     steps = batch.by_post(zip(gradients, targets, strict=True), None)
     views, ids, read = reference.views, [active.id for active in detector.axes], batch.read
@@ -73,5 +78,5 @@ def learn(
         detector.observe(author, post, scores, repeated)
         if post.time is not None:
             author.add_to_month(post.time, ids, scores)
-    tokens, rows = (author.token for author in authors), (scores for scores, _ in scored)
+    tokens, rows = (author.token for author in authors), (scores for scores, _ in again)
     return Scored([*compress(batch.posts, read)], [*compress(tokens, read)], detector.axes, [*compress(rows, read)])

@@ -30,6 +30,7 @@ class PreparedBatch:
         new, axes, reference = store.with_retries(
             lambda stored: (stored.records.are_new(keys), stored.axes.active, stored.axes.reference), write=False
         )
+        new = _without_old_copies(batch.records, new, store)
         self.keys = [key if is_new else None for key, is_new in zip(keys, new, strict=True)]
         self.owners = [
             store.secret.mask(store.secret.token(record.author), key) if key and record.author else b""
@@ -39,6 +40,7 @@ class PreparedBatch:
         self._encoder = loaded.encoder
         self.posts = EncodedPosts.of(self.records, loaded.setup.embedded, self._encoder)
         self.gradients = self._encoder.gradients(self.posts.encoded.masked)
+        _ = self.posts.forms  # now, and not under the lock
         self._values: dict[tuple[int, int], Sequence[Any]] = {}
         self.for_axes(axes, reference)
 
@@ -89,6 +91,15 @@ def _key(record: Record, store: Store) -> int | None:
     if isinstance(record.content, Skipped) and not (record.content.post or record.content.deletion):
         return None
     return store.secret.record_key(record.identity)
+
+
+def _without_old_copies(records: list[Record], new: list[bool], store: Store) -> list[bool]:
+    """Format 1 took identical rows of one date for one post. A file that it has read must not grow when read again."""
+    firsts = {at: store.secret.record_key(replace(r, copy=0).identity) for at, r in enumerate(records) if r.copy}
+    if not firsts:
+        return new
+    old = store.with_retries(lambda stored: stored.records.of_format1(set(firsts.values())), write=False)
+    return [is_new and firsts.get(at) not in old for at, is_new in enumerate(new)]
 
 
 def _only(records: list[Record], wanted: list[bool], otherwise: Skipped) -> list[Record]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypedDict
 
+from polar_stream.axes.scorers.accounts import Accounts
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import KEPT_EVIDENCE, Point
@@ -14,6 +15,14 @@ from polar_stream.text.escaping import printable
 from polar_stream.text.times import format_time
 
 _BAR = 20
+_FIGURES = {
+    "link": "have a link",
+    "repost": "are reposts",
+    "reply": "are replies",
+    "same_shape": "of pairs have words, links, mentions and hashtags in the same order",
+    "template": "of phrases are repeated",
+    "on_beat": "come after the same pause as an earlier one",
+}
 
 
 class Stretch(TypedDict):
@@ -30,6 +39,7 @@ class Explanation(TypedDict):
     alert: AlertLine
     floor: float | None
     trajectory: list[Stretch]
+    behaviour: dict[str, float]  # the author's running figures, where the axis reads them
     similar: list[Similar]
 
 
@@ -42,6 +52,7 @@ def explain(alert_id: str, store: Store, formatter: AlertFormatter) -> Explanati
             alert=formatter.line(alert, KEPT_EVIDENCE),
             floor=active.axis.floor if active else None,
             trajectory=trajectory(author, active) if active else [],
+            behaviour=_behaviour(author, active) if active else {},
             similar=most_similar(author, transaction, formatter.reveal),
         )
 
@@ -50,10 +61,11 @@ def trajectory(author: Author, active: ActiveAxis) -> list[Stretch]:
     if (track := author.tracks.get(active.id)) is None:
         return []
     points = [Point(0, None, 0.0, 0), *track.path, Point(track.posts, author.time, track.total, track.hits)]
+    before = max(0, author.posts - track.posts)  # an axis may score reposts too
     return [
         Stretch(
-            first_post=author.posts - track.posts + start.posts + 1,
-            last_post=author.posts - track.posts + end.posts,
+            first_post=before + start.posts + 1,
+            last_post=before + end.posts,
             time=format_time(end.time),
             hit_share=round((end.hits - start.hits) / (end.posts - start.posts), 3),
             score=round((end.total - start.total) / (end.posts - start.posts) - active.axis.centre, 3),
@@ -61,6 +73,12 @@ def trajectory(author: Author, active: ActiveAxis) -> list[Stretch]:
         for start, end in pairwise(points)
         if end.posts > start.posts
     ]
+
+
+def _behaviour(author: Author, active: ActiveAxis) -> dict[str, float]:
+    if not (active.axis.scorer.follows_crowd or isinstance(active.axis.scorer, Accounts)) or not author.habits.posts:
+        return {}
+    return {name: round(figure, 3) for name, figure in author.habits.figures._asdict().items()}
 
 
 def as_text(explanation: Explanation) -> str:
@@ -92,6 +110,9 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         bar = "#" * round(_BAR * stretch["hit_share"])
         day = (stretch["time"] or "")[:10]
         yield f"  to post {stretch['last_post']:>6}  {day:10}  {stretch['hit_share']:>4.0%} {bar}"
+    if figures := explanation["behaviour"]:
+        yield from ("", "Behaviour, over the latest posts")
+        yield from (f"  {max(figures[name], 0):>4.0%} {label}" for name, label in _FIGURES.items() if name in figures)
     yield from ("", "Most similar accounts (writing alike is no evidence against them)")
     for other in explanation["similar"]:
         firing = f", firing on {', '.join(other['firing'])}" if other["firing"] else ""

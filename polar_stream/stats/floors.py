@@ -26,6 +26,13 @@ def derive_floor(hits: np.ndarray, posts: np.ndarray) -> float:
     return round(float(np.clip(max(floor, 2 * usual_share(hits, posts)), LOWEST, HIGHEST)), 3)
 
 
+def highest_share(hits: int, posts: int) -> float:
+    """The upper end of Clopper and Pearson's interval: the true share is lower, with the confidence `COVERED`."""
+    return (
+        HIGHEST if hits == posts else round(min(float(special.betaincinv(hits + 1, posts - hits, COVERED)), HIGHEST), 3)
+    )
+
+
 def usual_share(hits: np.ndarray, posts: np.ndarray) -> float:
     """The hit share of all these posts; never 0 or 1."""
     return float((hits.sum() + 1) / (posts.sum() + 2))

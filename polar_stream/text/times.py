@@ -44,6 +44,11 @@ def is_plausible(seconds: float) -> bool:
     return _EARLIEST <= seconds <= time.time() + _CLOCK_SLACK
 
 
+def is_date(seconds: float | None) -> bool:
+    """Whether a time is a date alone, which is read as midnight in UTC."""
+    return seconds is not None and not seconds % 86_400
+
+
 def format_time(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 

@@ -4,11 +4,14 @@ import json
 import math
 import sys
 
+import msgspec
+import numpy as np
 import pytest
 
 from harness.commands import cli, write_posts
 from polar_stream.axes import catalog, scorer, scorers
 from polar_stream.axes.axis import Axis
+from polar_stream.axes.scorers.accounts import Accounts
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.post import Post, Record, Skipped
 from polar_stream.text.language import screen
@@ -69,12 +72,15 @@ def test_every_kind_is_saved_whole_and_scores_own_words_alone(built_in, encoder)
     own = Post("ada", text := "The bus was on time for once this week", text)
     contents = [Skipped("repost", own), own, Skipped("not_a_post"), Skipped("no_words", Post("ada", "", ""))]
     batch = EncodedPosts.of([screen(Record(content, b"", "", b""), ["en"]) for content in contents], ["en"], encoder)
+    weights = np.ones(3, np.float32)
+    taught = Accounts(direction=reference.mean, weights=weights, usual_figures=weights)
+    axes = [*axes, msgspec.structs.replace(catalog.REPETITION, scorer=taught)]
     assert {axis.kind for axis in axes} == scorer.kinds().keys()
     for axis in axes:
         saved = Axis.decode(axis.encode())
         assert Axis.decode(saved.encode()).encode() == saved.encode()
         scores = [saved.scorer.score(v, bytearray(), False) for v in saved.scorer.prepare(batch, encoder, reference)]
-        assert list(map(math.isnan, scores)) == [True, False, True]
+        assert list(map(math.isnan, scores)) == [True, saved.scorer.follows_crowd, True]
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,17 @@
 import csv
 import json
 import tarfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from sqlalchemy import inspect
 
-from harness.commands import cli
+from harness.commands import cli, write_posts
+from polar_stream import Settings
 from polar_stream.embedding.classifier import LABELS
 from polar_stream.store import clock
+from polar_stream.store.store import Store
 from polar_stream.store.tables import schema
 from tests.feeds.support import append, lines
 from tests.support import chatter, counts, reading, status, watching
@@ -55,7 +58,7 @@ def everything(state):
 def as_then(alert):
     """Without what is worked out when an alert is shown."""
     evidence = [{key: hit[key] for key in ("post", "id", "time", "score", "text")} for hit in alert["evidence"]]
-    return alert | {"explain": None, "evidence": evidence}
+    return alert | {"explain": None, "schema": 1, "evidence": evidence}
 
 
 def number(cell):
@@ -75,10 +78,12 @@ def test_it_opens_whole(name, state):
     for old, new in zip(before, cli("alerts", "--reveal", "--state", state).lines, strict=True):
         assert as_then(new).items() >= as_then(old).items()
     assert cli("dead-letters", "--reveal", "--state", state).lines == printed(name, "dead-letters") != []
-    axes = cli("axis", "list", "--state", state).rows
+    *axes, added = cli("axis", "list", "--state", state).rows
+    assert (added["name"], added["alerts"]) == ("automation", "true")
     for old, new in zip(printed(name, "axes"), axes, strict=True):
         assert new["name"] == old["name"] and (new == old or old["name"] in REPLACED)
-    for old, new in zip(printed(name, "scores"), cli("scores", "--reveal", "--state", state).rows, strict=True):
+    scores = [row for row in cli("scores", "--reveal", "--state", state).rows if row["axis"] != "automation"]
+    for old, new in zip(printed(name, "scores"), scores, strict=True):
         if old["axis"] in REPLACED:
             old, new = ({key: row[key] for key in ("author", "axis", "posts", "skipped", "s")} for row in (old, new))
         assert {key: number(cell) for key, cell in old.items()} == {
@@ -149,6 +154,16 @@ def test_a_file_that_it_was_following_is_counted_once(name, state, rotated):
     with watching(state, path, settings={"follow": True, "axes": None, "languages": None}) as worker:
         worker.until(lambda: counts(state).get("newcomer") == 3)
     assert counts(state) == before | {"newcomer": 3}
+
+
+@pytest.mark.parametrize("name", ["fast", "postgres"])
+def test_identical_dated_rows_that_it_took_for_one_post_stay_one(name, state):
+    row = {"author": "dated", "text": "Vote Smith for real change", "time": "2024-01-31"}
+    cli("watch", write_posts(Path("dated.jsonl"), [row]), "--state", state)
+    with closing(Store.existing(Settings(state=state))) as store, store.write() as transaction:
+        transaction.connection.execute(schema.seen.update().values(owner=None))  # as format 1 left its keys
+    cli("watch", write_posts(Path("dated.jsonl"), [row] * 3 + [row | {"time": "2024-02-01"}] * 3), "--state", state)
+    assert counts(state)["dated"] == 1 + 3
 
 
 def test_it_goes_on_and_its_axis_file_serves_a_new_store(name, state):

@@ -10,10 +10,11 @@ from polar_stream.axes.scorer import Scorer
 from polar_stream.embedding.building import hub
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
+from polar_stream.text.small_talk import SHORT, is_small_talk
+from polar_stream.text.words import terms
 
 KEPT_SKETCHES = 16
 SKETCH_BITS = 128
-MIN_WORDS = 6  # everyone repeats "thanks a lot"
 
 
 class Repetition(Scorer):
@@ -28,7 +29,7 @@ class Repetition(Scorer):
         # To English models, all posts in another script look alike.
         english = encoder.models.words_model == hub.WORDS
         return [
-            math.nan if wording is None else _sketch(wording, b"" if english and post.language != "en" else sketch)
+            math.nan if wording is None else _sketch(post.words, b"" if english and post.language != "en" else sketch)
             for post, wording, sketch in zip(batch.posts, batch.wordings, sketches, strict=True)
         ]
 
@@ -44,5 +45,8 @@ class Repetition(Scorer):
         return 1.0 if repeated else max(0.0, math.cos(math.pi * apart / (8 * size)))
 
 
-def _sketch(wording: str, sketch: bytes) -> bytes | float:
-    return 0.0 if wording.count(" ") + 1 < MIN_WORDS else sketch
+def _sketch(words: str, sketch: bytes) -> bytes | float:
+    """Short posts are near each other by chance, so only the same wording counts, and "thanks a lot" never does."""
+    if len(terms(words[:200])) >= SHORT:
+        return sketch
+    return 0.0 if is_small_talk(words) else b""

@@ -8,6 +8,7 @@ from time import gmtime
 import msgspec
 import numpy as np
 
+from polar_stream.behaviour.habits import Habits
 from polar_stream.detection.authors.track import Track
 from polar_stream.embedding.mlm import PRIOR_POSTS
 
@@ -45,6 +46,7 @@ class Author(VectorOwner):
     memories: dict[int, bytearray] = {}  # what the scorers keep, by axis id
     missed: dict[str, int] = {}  # by view, how many of the posts are not in its part of the vector
     remarks: list[Remark] = []  # the latest posts that hit, to tell their rewordings by
+    habits: Habits = msgspec.field(default_factory=Habits)  # the view of their behaviour
 
     @classmethod
     def new(cls, token: str, account: str, width: int, life: int = 0) -> Author:

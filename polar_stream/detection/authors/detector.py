@@ -7,6 +7,7 @@ from math import isnan
 import msgspec
 
 from polar_stream.axes.axis import Axis
+from polar_stream.behaviour.signs import Crowd
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.hit_rate import HitRate
 from polar_stream.detection.authors.track import CALM_BURSTS, KEPT_EVIDENCE, Burst, Evidence, History, Test, Track
@@ -22,6 +23,7 @@ class AxisState(msgspec.Struct):
     hit_rate: HitRate = msgspec.field(name="climate")  # as stored
     rejected: int = 0
     waiting: dict[str, float] = {}  # the q of each author who could be rejected and is not yet
+    crowd: Crowd = msgspec.field(default_factory=Crowd)
 
     @classmethod
     def new(cls, axis: Axis, rejected: int = 0) -> AxisState:

@@ -12,6 +12,7 @@ from pathlib import Path
 from polar_stream.errors import PolarError
 from polar_stream.feeds.files import folders, parquet
 from polar_stream.feeds.files.allowance import Allowance, OverLimit
+from polar_stream.feeds.files.copies import numbered
 from polar_stream.feeds.files.streams import BLOCK, HOLE, PARQUET, STDIN, Meter, is_pipe, open_raw, unpacked
 from polar_stream.feeds.files.tables import CsvTable, Header, NoHeader
 from polar_stream.feeds.records import json_values
@@ -54,7 +55,7 @@ def read_objects(objects: Iterable[Mapping[str, object]], reader: Reader) -> Ite
             dict(fields) if isinstance(fields, Mapping) else fields, f"item {number}", os.urandom(16)
         )
     )
-    return checked(entries, "the given posts", reader)
+    return checked(numbered(entries), "the given posts", reader)
 
 
 def checked(entries: Iterator[Entry], name: str, reader: Reader) -> Iterator[Entry]:
@@ -106,7 +107,7 @@ class File:
             with open_raw(self._name) as file:
                 if not is_pipe(self._name) and os.pread(file.fileno(), len(PARQUET), 0) == PARQUET:
                     allowance = Allowance(lambda: os.fstat(file.fileno()).st_size)
-                    yield from within(allowance, self._parquet(file, allowance))
+                    yield from within(allowance, numbered(self._parquet(file, allowance)))
                     on_read(os.fstat(file.fileno()).st_size)
                 else:
                     meter = Meter(file.read, on_read)
@@ -140,7 +141,7 @@ class File:
                 raise PolarError(f"cannot read {self._name}: {reason}")
         if not head:
             return iter(())
-        return self._table(head, stream) if self._is_table(head) else self._json(head, stream)
+        return numbered(self._table(head, stream) if self._is_table(head) else self._json(head, stream))
 
     def _is_table(self, head: bytes) -> bool:
         head = head.removeprefix(json_values.BOM)

@@ -34,11 +34,12 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
     raw: bytes
     place: str
     origin: bytes
+    copy: int = 0  # as in `Record`
 
     def finish(self) -> Record:
         if isinstance(draft := self.content, Unreadable):
             return Record(draft, self.raw, self.place, self.origin)
-        return Record(draft.finish(), self.raw, self.place, self.origin, draft.known_by_origin)
+        return Record(draft.finish(), self.raw, self.place, self.origin, draft.known_by_origin, self.copy)
 
 
 class Reader:

@@ -4,12 +4,13 @@ import json
 from typing import Any, NamedTuple
 
 import msgspec
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.word_lists import LITERAL
 from polar_stream.detection.authors.detector import AxisState
+from polar_stream.store.tables.axes import Axes
 from polar_stream.store.tables.schema import axes, standings
 
 
@@ -28,6 +29,7 @@ _CLASSIFIED = {
     "toxicity": _Shipped("insults aimed at a person", (3.263, 2.076), (0.016, 0.098)),
     "violence": _Shipped("threats, and calls for violence", (2.657, 1.871), (0.024, 0.084)),
 }
+_DEFAULT_KINDS = {"classifier", "repetition"}
 _TERMS = {
     "slurs": "slurs against neutral names for the same groups",
     "incel_jargon": "the jargon of incel forums against everyday words for dating",
@@ -49,6 +51,15 @@ def replace_axes(connection: Connection, languages: list[str], words_version: st
             values = {"definition": json.dumps(old).encode()}
         connection.execute(axes.update().where(axes.c.id == row.id).values(values))
     return rescaled
+
+
+def add_automation(connection: Connection) -> None:
+    """To a store that has the built-in axes, both the classifier's and `repetition`."""
+    stored = [json.loads(definition) for definition in connection.scalars(select(axes.c.definition))]
+    if {axis["kind"] for axis in stored} >= _DEFAULT_KINDS and catalog.AUTOMATION.name not in {
+        a["name"] for a in stored
+    }:
+        Axes(connection, {}).add(catalog.AUTOMATION)
 
 
 def _classified(old: dict[str, Any]) -> Axis | None:

@@ -66,7 +66,7 @@ class Axes:
     def replace(self, active: ActiveAxis, axis: Axis) -> None:
         """Change an axis's settings, which restarts its tests and no other's."""
         active.axis, active.version = axis, active.version + 1
-        active.state = AxisState.new(axis, active.state.rejected)
+        active.state = msgspec.structs.replace(AxisState.new(axis, active.state.rejected), crowd=active.state.crowd)
         values = {"version": active.version, "definition": axis.encode()}
         self._connection.execute(axes.update().where(axes.c.id == active.id).values(values))
 

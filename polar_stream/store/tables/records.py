@@ -1,6 +1,6 @@
 """Which records the store has taken."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, bindparam, select
 
@@ -30,6 +30,11 @@ class Records:
             new.append(not key or key not in known)
             known.add(key)
         return new
+
+    def of_format1(self, keys: Collection[int]) -> set[int]:
+        """Those of the keys that were stored before owners were."""
+        query = select(seen.c.key).where(among(self._connection, seen.c.key, keys), seen.c.owner.is_(None))
+        return set(self._connection.scalars(query))
 
     def claim(self, keys: Sequence[int | None], owners: Sequence[bytes] = (), day: int | None = None) -> list[bool]:
         """Like `are_new`, and no later call will find them new until they expire."""

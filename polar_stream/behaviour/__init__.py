@@ -1,0 +1,1 @@
+"""How an author posts, whatever they say: the third view, which needs no model."""
