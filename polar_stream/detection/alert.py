@@ -95,6 +95,8 @@ def raise_alert(author: Author, active: ActiveAxis) -> Alert:
     onset, before, after = track.history.split(axis.floor)
     first = onset or track.history.first
     assert first
+    if axis.scorer.follows_crowd:  # its hits begin once enough is known of the author, who need not have changed
+        onset = before = None
     what = "posts" if axis.scorer.counts_repeats else "distinct posts"
     what += f" hit {axis.name}" + (f" ({axis.description})" if axis.description else "")
     if before is None and axis.sure and after < 2 * axis.floor:  # then it is the sure hits that have decided

@@ -79,7 +79,7 @@ def score_row(
         active.axis.name,
         author.posts,
         author.skipped,
-        score if posts or not author.posts else None,
+        score if posts or not author.posts or active.axis.scorer.follows_crowd else None,  # zero until it can tell
         score * (posts + PRIOR_POSTS) / posts if posts else None,
         track.hits / track.posts if track.posts else None,
         test.p if test else 1.0,

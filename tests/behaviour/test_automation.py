@@ -30,6 +30,15 @@ def test_machines_get_alerts_however_the_posts_are_batched(posts):
     assert alerts(posts[:-100], *(posts[at : at + 7] for at in range(len(posts) - 100, len(posts), 7))) == whole
 
 
+def test_an_account_of_bare_links_gets_a_level_alert():
+    links = account("links", lambda rng: f"https://example.org/{rng.random()}", 60)
+    with Monitor(Settings(**SETTINGS)) as monitor:
+        monitor.watch(crowd(tweet, 100, 15) + links)
+        (alert,) = monitor.alerts()
+    assert (alert["kind"], alert["posts"], alert["share_before"]) == ("level", 0, None)
+    assert "posts are a link alone" in alert["reason"]
+
+
 def test_it_is_silent_without_a_crowd():
     assert alerts(crowd(tweet, 20) + BOTS) == []
 

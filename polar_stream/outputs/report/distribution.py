@@ -31,8 +31,9 @@ class Distribution:
     def add(self, page: Sequence[Author], vectors: np.ndarray) -> None:
         """`vectors` are those of the page, (authors, width)."""
         active = self._active
-        scores, is_projection = np.array(cumulatives(page, vectors, active)), active.axis.scorer.width
-        self._pages.append(scores[[a.posts > 0 if is_projection else active.id in a.tracks for a in page]])
+        scores, scorer = np.array(cumulatives(page, vectors, active)), active.axis.scorer
+        scored = [a.posts > 0 if scorer.width else scorer.follows_crowd or active.id in a.tracks for a in page]
+        self._pages.append(scores[scored])
         if active.axis.alerts:
             firing = (author for author in page if (track := author.tracks.get(active.id)) and track.firing)
             self._firing += [cumulative(author, active) for author in firing]
