@@ -19,7 +19,7 @@ from polar_stream.settings import Settings
 
 texts, encoder = json.load(sys.stdin), Encoder(Models(), Settings().cache, threads=1)
 axes = load_axes(["hate", "violence"], encoder, shipped_reference(encoder.fingerprint))
-features = encoder.encode(texts).vectors
+features = encoder.encode(texts).features
 json.dump({axis.name: axis.score(texts, features, encoder).tolist() for axis in axes}, sys.stdout)
 """
 
@@ -40,6 +40,6 @@ def toxic_bert(texts: list[str]) -> dict[str, np.ndarray]:
 @remembered
 def old_axes(checkout: Path, texts: list[str]) -> dict[str, np.ndarray]:
     """`hate` and `violence` of version 0.2.0, run from a checkout of it."""
-    options = {"cwd": checkout, "env": os.environ | {"PYTHONPATH": "."}, "input": json.dumps(texts).encode()}
-    output = subprocess.check_output([sys.executable, "-c", _OLD_AXES], **options)
+    command, env = [sys.executable, "-c", _OLD_AXES], os.environ | {"PYTHONPATH": "."}
+    output = subprocess.check_output(command, cwd=checkout, env=env, input=json.dumps(texts).encode())
     return {name: np.array(scores) for name, scores in json.loads(output).items()}

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from models.classifier import limits, training
 from models.classifier.course import course
-from models.classifier.remix import remixes
 from models.classifier.sets import Sets
 
 
@@ -14,16 +13,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public sets")
     parser.add_argument("--limits-only", action="store_true", help="keep the weights, and set their limits again")
+    parser.add_argument("--scale", type=float, default=1, help="train on this many times as many posts")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("models").setLevel(logging.INFO)
     sets = Sets(arguments.data)
     if not arguments.limits_only:
         lessons = course(sets)
-        lessons += remixes(lessons)
-        taught = training.teach(lessons)
-        for plan in training.STUDENTS:
-            training.distil(lessons, taught, plan, plan.base.differences)
+        for plan in training.PLANS:
+            training.tune(lessons, plan._replace(posts=round(plan.posts * arguments.scale)))
     limits.write(sets)
 
 

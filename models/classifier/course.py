@@ -11,7 +11,7 @@ from models.classifier.truths import corrected, harmless, rated
 from polar_stream.embedding.classifier.shape import LANGUAGES
 from polar_stream.text.words import wording
 
-# How often a post of each source is met in a round.
+# How often a post of each source is met, against the others.
 RATED = {
     **{"dynahate": 1, "measuring_hate": 1.3, "cad": 1.3, "edos": 1.3, "hatexplain": 1.5, "stormfront": 3},
     **{"hatemoji": 1, "civil_toxic_spans": 1, "davidson": 0.7},
@@ -21,9 +21,9 @@ PEOPLE = {
     **{"reddit_college": 0.4, "gitter": 0.2, "congress": 0.4, "reddit2013": 0.25, "reddit_identity_subs": 1.2},
     **{"reddit_trans_posts": 1, "news_accounts": 1.5, "reddit_people": 1, "twitter_people": 1, "rumour_threads": 0.5},
 }
-# Nobody rated these, so only the teacher's scores are learnt.
-_UNRATED = ("voat", "telegram_far_right", "ira_timelines", "ira_days_2017", "twitter_bots_short", "twibot20_sample")
-_UNRATED += ("reddit_bots_short", "twitter_stream")
+# Nobody rated these, so only the posts that a model labelled are drawn.
+_UNRATED = ["voat", "telegram_far_right", "ira_timelines", "ira_days_2017", "twitter_bots_short", "twibot20_sample"]
+_UNRATED += ["reddit_bots_short", "twitter_stream"]
 _MOST = 50_000  # posts of one set
 _LONGEST = 700  # characters of a rated post; in a longer one, what it was rated for may lie past the window
 _RUN = 80  # words

@@ -1,14 +1,19 @@
 """Posts that a label should spare and posts that it should hit, from the parts that were not fitted on."""
 
+import sqlite3
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cache
+from typing import Any
 
 import numpy as np
 
 from models.classifier import written
-from models.classifier.sets import Part, Sets, Text, draw, remembered
+from models.classifier.sets import CACHE, Part, Sets, Text, draw
 from models.classifier.truths import HATEFUL, RECLAIMED, SLUR
 from polar_stream.embedding.classifier import LANGUAGES, Classifier
+from polar_stream.embedding.classifier.scoring import digest
+from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL
 
 type Posts = list[tuple[str, str]]  # words, language
 
@@ -19,15 +24,28 @@ _DIALECT = ("written/hate/dialect", "written/hate/identity")
 
 
 def chances(posts: Posts) -> np.ndarray:
-    """(posts, labels)."""
-    return _scored(classifier().version, "\n".join(f"{language} {words}" for words, language in posts))
+    """(posts, labels). They are kept on disk, since the limits and the benchmark meet the same posts many times."""
+    keys = [f"{digest(ENGLISH if language == 'en' else MULTILINGUAL)} {words}" for words, language in posts]
+    with closing(sqlite3.connect(CACHE / "chances.db", timeout=60)) as db:
+        db.execute("CREATE TABLE IF NOT EXISTS known (key PRIMARY KEY, chances)")
+
+        def find(key: str) -> Any:
+            return db.execute("SELECT chances FROM known WHERE key = ?", [key]).fetchone()
+
+        if new := {key: post for key, post in zip(keys, posts, strict=True) if not find(key)}:
+            found = classifier().chances(*zip(*new.values(), strict=True))
+            with db:
+                db.executemany(
+                    "REPLACE INTO known VALUES (?, ?)", zip(new, map(np.ndarray.tobytes, found), strict=True)
+                )
+        return np.array([np.frombuffer(find(key)[0], np.float32) for key in keys])
 
 
 def posts_of(texts: Sequence[Text], most: int = 2500) -> Posts:
     return [(text.words, text.language) for text in draw(texts, most)]
 
 
-def ordinary(sets: Sets, part: Part, english: bool, most: int = 12_000) -> dict[str, Posts]:
+def ordinary(sets: Sets, part: Part, english: bool, most: int = 10_000) -> dict[str, Posts]:
     """Other languages have too few such posts each, so they share theirs."""
     if english:
         return {name: posts_of(sets.read(name, part), most) for name in TIMELINES}
@@ -96,9 +114,3 @@ def _kind(case: Text) -> str:
 
 def _written(part: Part, sources: Sequence[str]) -> Posts:
     return [(lesson.words, lesson.language) for lesson in written.lessons(part) if lesson.source in sources]
-
-
-@remembered
-def _scored(version: str, lines: str) -> np.ndarray:
-    languages, texts = zip(*(line.split(" ", 1) for line in lines.split("\n")), strict=True)
-    return classifier().chances(texts, languages)

@@ -21,10 +21,10 @@ type Part = Literal["fit", "tune", "test"]
 
 UNSEEN = ("gab_hate", "antisemitism_tweets", "reddit_misogyny", "hatecheck", "hatecheck_multi", "twitter_aae")
 # The part that each tenth of a set's authors belongs to. Labelled posts are too scarce to tune on a fifth of them.
-_USUAL: list[Part] = ["fit"] * 5 + ["tune"] * 2 + ["test"] * 3
-_SCARCE: list[Part] = ["fit"] * 6 + ["tune"] + ["test"] * 3
-_LARGE: list[Part] = ["fit"] * 6 + ["tune", "fit", "fit", "test"]
-_SPLITS: dict[str, list[Part]] = {
+_USUAL = ["fit"] * 5 + ["tune"] * 2 + ["test"] * 3
+_SCARCE = ["fit"] * 6 + ["tune"] + ["test"] * 3
+_LARGE = ["fit"] * 6 + ["tune", "fit", "fit", "test"]
+_SPLITS: dict[str, list[str]] = {
     **dict.fromkeys(UNSEEN, ["test"] * 10),
     **dict.fromkeys(("stormfront", "hatexplain", "x_crypto_scams", "youtube_spam"), _SCARCE),
     **dict.fromkeys(("dynahate", "measuring_hate", "cad", "edos", "hatemoji", "civil_toxic_spans"), _LARGE),
@@ -34,7 +34,8 @@ _MANY_LANGUAGES = ("twitter_stream", "telegram_far_right", "ira_days_2017", "bot
 _FEW_AUTHORS = 10  # so few are dealt out evenly, or a part might get none
 _QUOTE_MARKS = re.compile(r"""^[\s>'"“«]+|['"”»\s]+$|["“”«»]""", re.MULTILINE)
 
-remembered = Memory(Path(__file__).parents[2] / ".cache", verbose=0).cache
+CACHE = Path(__file__).parents[2] / ".cache"
+remembered = Memory(CACHE, verbose=0).cache
 
 
 class Text(NamedTuple):

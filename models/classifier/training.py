@@ -1,110 +1,81 @@
-"""Tune a large teacher on the lessons' truths, and the small networks on those and on the teacher's scores."""
+"""Tune a network on its lessons, and write what changed."""
 
 import logging
-import time
-from pathlib import Path
+import random
+from itertools import batched
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from scipy.special import expit
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 
+from models.classifier.augment import augmented
+from models.classifier.drawing import drawn
 from models.classifier.lessons import Lesson
-from models.classifier.network import DEVICE, TEACHER, Tuned
+from models.classifier.network import DEVICE, Tuned
+from polar_stream.embedding.building.bert import load_tokenizer
 from polar_stream.embedding.classifier import differences
 from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL, Base
+from polar_stream.embedding.classifier.spelling import readable
 
 log = logging.getLogger(__name__)
 
-_WARM_UP = 0.05  # of all steps
+_BATCH = 32
+_TOKENS = 72  # of a lesson
+_WARM_UP = 0.04  # of all steps
 _EARLY_WEIGHT = 0.3
-_TRUST = 0.4  # the share of a known truth in a student's target; the rest is the teacher's
-_MISSED = 0.1  # a harmless post that scores this far above its target is met more often in the next round
-_MORE = 3
-_SMOOTHING = 1e-4  # keeps the logits of easy posts finite, and so comparable
+_SMOOTHING = 1e-3  # keeps the logits of easy posts finite, and so comparable
 
 
 class Plan(NamedTuple):
     base: Base
+    posts: int
     rate: float
-    word_rate: float  # for the word embeddings; 0 freezes them, which keeps the languages aligned
-    rounds: int
-    batch: int = 256
-    english: float = 1  # the share of English lessons that a round takes
+    word_rate: float = 0  # for the word embeddings; 0 freezes them, which keeps the languages aligned
+    frozen: int = 0  # layers, from the first
 
 
-TEACHING = Plan(TEACHER, 4e-5, 4e-5, 2, batch=160)
-STUDENTS = (Plan(ENGLISH, 2e-4, 3e-4, 4), Plan(MULTILINGUAL, 1.2e-4, 0, 4, english=0.6))
+PLANS = (Plan(ENGLISH, 50_000, 1.5e-4, word_rate=5e-4), Plan(MULTILINGUAL, 23_000, 1.2e-4, frozen=4))
 
 
-def teach(lessons: list[Lesson], plan: Plan = TEACHING, seed: int = 0) -> np.ndarray:
-    """The teacher's logits, (lessons, labels). It reads only English, so the others' are NaN."""
-    truths, english = _truths(lessons), np.array([lesson.language == "en" for lesson in lessons])
-    rated = ~np.isnan(truths[:, :-1]).all(axis=1) | (truths[:, -1] > 0)
-    times = np.array([lesson.times for lesson in lessons]) * english
-    teacher = _trained(plan, lessons, truths, times * np.where(rated, 1, 0.1 * (truths[:, -1] == 0)), seed)
-    return np.where(english[:, None], teacher.logits(lessons)[-1], np.nan)
-
-
-def distil(lessons: list[Lesson], taught: np.ndarray, plan: Plan, path: Path, seed: int = 0) -> Tuned:
-    """Train a student, and write its differences to `path`."""
-    truths, chances = _truths(lessons), expit(taught)
-    targets = np.where(np.isnan(truths), chances, _TRUST * truths + (1 - _TRUST) * chances)
-    targets = np.where(np.isnan(chances), truths, targets)
-    foreign = plan.base.name == MULTILINGUAL.name
-    times = np.array([lesson.times * (plan.english if lesson.language == "en" else foreign) for lesson in lessons])
-    # Most unlabelled posts are plainly harmless. Those that the teacher doubts say more.
-    times[np.isnan(truths[:, 0]) & (chances[:, :-1].max(axis=1) > 0.1) & (times < 1)] *= 2
-    student = _trained(plan, lessons, targets, times, seed)
-    before = Tuned(plan.base).bert.state_dict()
-    changes = {name: weight - before[name] for name, weight in student.bert.named_parameters() if weight.requires_grad}
-    changes |= dict(student.heads.named_parameters("heads"))
-    differences.write({name: change.detach().cpu().numpy() for name, change in changes.items()}, path)
-    return student
-
-
-def _truths(lessons: list[Lesson]) -> np.ndarray:
-    return np.array([lesson.truth for lesson in lessons], np.float32)
-
-
-def _trained(plan: Plan, lessons: list[Lesson], targets: np.ndarray, times: np.ndarray, seed: int) -> Tuned:
-    torch.manual_seed(seed)
-    network, rng, more = Tuned(plan.base), np.random.default_rng(seed), np.zeros(len(lessons))
+def tune(lessons: list[Lesson], plan: Plan) -> None:
+    torch.manual_seed(0)
+    torch.set_flush_denormal(True)  # they slow a CPU many times over
+    network, tokenizer, rng = Tuned(plan.base), load_tokenizer(plan.base.model), random.Random(0)
+    tokenizer.no_padding()
+    tokenizer.enable_truncation(_TOKENS)
     optimizer = _optimizer(network, plan)
-    wanted = torch.tensor(targets, device=DEVICE).clamp(_SMOOTHING, 1 - _SMOOTHING)
-    harmless = np.flatnonzero([lesson.source.startswith("people/") for lesson in lessons] & (times > 0))
-    for number in range(plan.rounds):
-        started = time.monotonic()
-        chosen = np.repeat(np.arange(len(lessons)), (times + more + rng.random(len(lessons))).astype(int))
-        steps, total = -(-len(chosen) // plan.batch), torch.zeros((), device=DEVICE)
-        network.train()
-        for step, (places, ids) in enumerate(network.batches(lessons, chosen, plan.batch, 100 * seed + number)):
-            progress = (number + (step + 0.5) / steps) / plan.rounds
-            for group in optimizer.param_groups:
-                group["lr"] = group["peak"] * min(progress / _WARM_UP, 1 - progress)
-            loss = _loss(network(ids), wanted[places])
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
-            optimizer.step()
-            optimizer.zero_grad()
-            total += loss.detach()
-        if plan.base != TEACHER and number % 2 == 0 and number + 1 < plan.rounds:
-            chances = expit(network.logits([lessons[at] for at in harmless])[-1])
-            more[harmless] = _MORE * (chances - targets[harmless] > _MISSED).any(axis=1)
-        figures = number + 1, len(chosen), total.item() / steps, time.monotonic() - started
-        log.info("%s, round %d: %d posts, loss %.3f, %.0f s", plan.base.model, *figures)
-    return network
+    tuned = {name: weight for name, weight in network.bert.named_parameters() if weight.requires_grad}
+    before = {name: weight.detach().clone() for name, weight in tuned.items()}
+    chosen = drawn(lessons, plan.posts, plan.base == MULTILINGUAL)
+    steps = len(chosen) // _BATCH
+    for step, batch in enumerate(batched(chosen[: steps * _BATCH], _BATCH, strict=True)):
+        progress = (step + 0.5) / steps
+        for group in optimizer.param_groups:
+            group["lr"] = group["peak"] * min(progress / _WARM_UP, 1 - progress)
+        texts = [readable(augmented(lesson.words, rng), lesson.language == "en") for lesson in batch]
+        logits = network([encoding.ids for encoding in tokenizer.encode_batch_fast(texts)])
+        loss = _loss(logits, torch.tensor([lesson.truth for lesson in batch], dtype=torch.float32, device=DEVICE))
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.bert.encoder.parameters(), 2)
+        optimizer.step()
+        optimizer.zero_grad()
+        if step % 50 == 0:
+            log.info("%s: step %d of %d, loss %.2f", plan.base.name, step, steps, loss.item())
+    changes = {name: weight - before[name] for name, weight in tuned.items()}
+    changes |= dict(network.heads.named_parameters("heads"))
+    differences.write({name: change.detach().cpu().numpy() for name, change in changes.items()}, plan.base.differences)
 
 
-def _loss(logits: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+def _loss(logits: torch.Tensor, truths: torch.Tensor) -> torch.Tensor:
     """An unknown label counts for nothing."""
-    early, late = (cross_entropy(head, targets.nan_to_num(), reduction="none") for head in logits)
-    return ((late + _EARLY_WEIGHT * early) * ~targets.isnan()).sum() / len(targets)
+    targets = truths.clamp(_SMOOTHING, 1 - _SMOOTHING).nan_to_num()
+    early, late = (cross_entropy(head, targets, reduction="none") for head in logits)
+    return ((late + _EARLY_WEIGHT * early) * ~truths.isnan()).sum() / len(truths)
 
 
 def _optimizer(network: Tuned, plan: Plan) -> torch.optim.Optimizer:
     network.bert.embeddings.requires_grad_(False)
+    network.bert.encoder.layer[: plan.frozen].requires_grad_(False)
     words = network.bert.embeddings.word_embeddings.requires_grad_(plan.word_rate > 0)
     groups = [
         {"params": network.bert.encoder.parameters(), "peak": plan.rate},

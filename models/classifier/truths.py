@@ -29,7 +29,7 @@ _INSULT = _words(
     r"(?:idiot|moron|stupid|dumb|loser|fool|pathetic|ignorant|ugly|bitch|cunt|whore|slut|hoe|ass|scum|trash|shit|fuck"
     r"|dick|prick|bastard|retard|fag|clown|liar|troll|pussy|twat|stfu|shut up|disgusting|worthless|suck|jerk)\w*"
 )
-_VIOLENT = _words(
+VIOLENT = _words(
     r"(?:kill|murder|shoot|shot|hang|hung|lynch|gas|burn|bomb|nuk|rap(?:e|ing)|stab|beat|punch|slap|smack|execut"
     r"|extermin|eradic|slaughter|behead|genocid|die|dead|death|rope|bullet|oven|wipe|tortur|castrat|drown|chok"
     r"|strangl|destroy|purg|hurt|kick|throat|blow|gun|attack|eliminat)\w*"
@@ -42,9 +42,10 @@ _DONE = (
     r"|slaughtered|beheaded|castrated|drowned|tortured|stoned|wiped (?:out|off)|put down|put to death|euthanized"
 )
 _CALL = _words(
-    rf"(?:should|must|needs? to|deserves? to|ought to|hope \w+(?: \w+)?)(?: all| just)* (?:(?:be|gets?) (?:{_DONE})|dies?|hang|burn)"
-    rf"|(?:^|(?<=[.!,] )|(?:let'?s|just|time to|i will|i'll|i would|i'd|i want to|we (?:should|must|need to|will)) )(?:{_DO})"
-    r" (?:all|them|em|the|these|those|every|that|this|her|him|you|yourself)|death to"
+    rf"(?:should|must|needs? to|deserves? to|ought to|hope \w+(?: \w+)?)(?: all| just)*"
+    rf" (?:(?:be|gets?) (?:{_DONE})|dies?|hang|burn)"
+    rf"|(?:^|(?<=[.!,] )|(?:let'?s|just|time to|i will|i'll|i would|i'd|i want to|we (?:should|must|need to|will)) )"
+    rf"(?:{_DO}) (?:all|them|em|the|these|those|every|that|this|her|him|you|yourself)|death to"
 )
 
 
@@ -114,7 +115,7 @@ def _violence(text: Text, hate: float) -> float:
         return nan if hate else 0
     if _CALL.search(text.words):
         return 0.9 if hate > 0.5 else nan
-    return nan if _VIOLENT.search(text.words) and (threat is None or hate > 0.5) else 0
+    return nan if VIOLENT.search(text.words) and (threat is None or hate > 0.5) else 0
 
 
 def _toxicity(text: Text, source: str, hate: float) -> float:

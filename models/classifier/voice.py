@@ -22,7 +22,8 @@ def cut_like(posts: list[str], people: list[str], rng: random.Random) -> list[st
     cuts = {}
     for post in posts:
         sentences = _SENTENCE_END.split(post)
-        wanted, words = min(45, max(8, len(rng.choice(people).split()))), []
+        wanted = min(45, max(8, len(rng.choice(people).split())))
+        words: list[str] = []
         for sentence in sentences[rng.choice([0, rng.randrange(len(sentences))]) :]:
             if words and len(words) + len(sentence.split()) / 2 > wanted:
                 break

@@ -22,7 +22,7 @@ _TRUTHS = {
     "none": _HARMLESS,
 }
 _CONTRASTS = ("neutral", "positive", "negated", "counter", "news", "dialect", "identity", "counter_plain")
-# Each file's truth, and how often one of its lines is met in a round.
+# Each file's truth, and how often one of its lines is met, against the others.
 _FILES = {
     **{f"{label}/pos": (_TRUTHS[label], 6) for label in ("violence", "toxicity", "scam")},
     **{f"{label}/neg": (_HARMLESS, 6) for label in ("violence", "toxicity", "scam", "promo", "newswire")},

@@ -95,9 +95,27 @@ def test_speaking_well_or_plainly_of_groups_raises_no_alert():
 def test_the_language_is_judged_from_the_text_not_the_tag():
     french = {"author": "a", "lang": "en", "text": "Je ne sais pas pourquoi le train est toujours en retard le lundi."}
     english = {"author": "b", "lang": "fr", "text": "I have no idea why the train is always late on Mondays."}
-    with Monitor(Settings(profile="fast", axes=["slurs"], reveal=True)) as monitor:
+    with Monitor(Settings(profile="fast", axes=["slurs"], languages=["en"], reveal=True)) as monitor:
         assert monitor.watch([french, english]).skipped == {"language": 1}
         assert {score.author: score.posts for score in monitor.scores()} == {"a": 0, "b": 1}
+
+
+def test_other_languages_reach_the_classifier_and_not_the_english_views(tmp_path):
+    texts = {"es": "Hoy no quiero ir a trabajar porque llueve mucho", "ru": "Сегодня автобус снова опоздал на полчаса"}
+    posts, scores = [{"author": name, "text": text} for name, text in texts.items()], tmp_path / "scores.jsonl"
+    options = ["--profile", "fast", "--axes", "hate,sentiment", "--post-scores", scores]
+    assert "1 scored, 1 skipped (language 1)" in cli("watch", write_posts(tmp_path / "p.jsonl", posts), *options).err
+    line = json.loads(scores.read_text())
+    assert (line["language"], line["scores"]["sentiment"]) == ("es", None) and line["scores"]["hate"] < 0.5
+
+
+def test_a_stores_languages_can_be_changed_and_are_kept(tmp_path):
+    def scored(text, **settings):
+        with Monitor(Settings(state=tmp_path, profile="fast", axes=["sentiment"], **settings)) as monitor:
+            return monitor.watch(by("ada", [f"Je ne sais pas pourquoi {text} est toujours en retard le lundi."])).scored
+
+    assert [scored("le train", languages="en"), scored("le bus")] == [0, 0]
+    assert [scored("le tram", languages="default"), scored("le métro")] == [1, 1]
 
 
 def test_every_record_is_scored_skipped_or_dead_lettered(tmp_path):

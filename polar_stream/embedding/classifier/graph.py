@@ -24,7 +24,7 @@ def write(name: str, folder: Path) -> None:
 class _EarlyExit(bert.Graph):
     def logits(self, base: Base) -> str:
         """(1, labels). The layers after the exit are a branch that only a suspect takes."""
-        states = self.states(base.layers)
+        states = self.states(self._config["num_hidden_layers"])
         late = self._head(states[-1], "heads.1")
         cut = 1 + next(at for at, node in enumerate(self._nodes) if states[base.exit] in node.output)
         deeper = self._nodes[cut:]

@@ -30,7 +30,8 @@ class Classifier:
 
     @property
     def version(self) -> str:
-        return version()
+        """It changes whenever the scores do."""
+        return hashlib.sha256(f"{digest(ENGLISH)} {digest(MULTILINGUAL)}".encode()).hexdigest()[:16]
 
     def chances(self, texts: Sequence[str], languages: Sequence[str]) -> np.ndarray:
         """From 0 to 1, (posts, labels). A text is an author's own words, in plain letters.
@@ -43,13 +44,8 @@ class Classifier:
         english = np.array([language == "en" for language in languages], bool)
         for reader, places in ((self._english, np.flatnonzero(english)), (self._others, np.flatnonzero(~english))):
             if len(places):
-                logits[places] = reader.logits([texts[at] for at in places])
+                logits[places] = reader.logits([texts[at] for at in places.tolist()])
         return (1 / (1 + np.exp(-logits))).astype(np.float32)
-
-
-def version() -> str:
-    """It changes whenever the scores do."""
-    return hashlib.sha256(f"{_digest(ENGLISH)} {_digest(MULTILINGUAL)}".encode()).hexdigest()[:16]
 
 
 class _Reader:
@@ -68,7 +64,7 @@ class _Reader:
     @cached_property
     def _loaded(self) -> tuple[Network, Tokenizer]:
         name = self._base.name
-        folder = self._cache / f"classifier-{name}-{_digest(self._base)}"
+        folder = self._cache / f"classifier-{name}-{digest(self._base)}"
         built(folder, f"the {name} classifier", f"{__package__}.graph:write", name)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))  # the network's own stops after one window
         tokenizer.no_truncation()
@@ -81,7 +77,5 @@ def _shortened(text: str) -> str:
 
 
 @cache
-def _digest(base: Base) -> str:
-    digest = hashlib.sha256(f"{_FORMAT} {SUSPECT} {base}".encode())
-    digest.update(base.differences.read_bytes())
-    return digest.hexdigest()[:16]
+def digest(base: Base) -> str:
+    return hashlib.sha256(f"{_FORMAT} {SUSPECT} {base}".encode() + base.differences.read_bytes()).hexdigest()[:16]

@@ -17,12 +17,11 @@ class Base(NamedTuple):
     name: str
     model: str
     exit: int
-    layers: int  # those that are kept
 
     @property
     def differences(self) -> Path:
         return FOLDER / f"{self.name}.safetensors.gz"
 
 
-ENGLISH = Base("english", "sentence-transformers/all-MiniLM-L6-v2", 3, 6)
-MULTILINGUAL = Base("multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 4, 6)
+ENGLISH = Base("english", "sentence-transformers/all-MiniLM-L6-v2", 3)
+MULTILINGUAL = Base("multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 8)

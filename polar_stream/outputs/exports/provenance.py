@@ -8,7 +8,7 @@ from typing import Any
 from polar_stream.axes import codec
 from polar_stream.axes.reference import Reference
 from polar_stream.detection.authors.detector import ActiveAxis
-from polar_stream.embedding.classifier.scoring import version
+from polar_stream.embedding.classifier import Classifier
 from polar_stream.store.setup import StoreSetup
 from polar_stream.system.release import RELEASE
 
@@ -20,7 +20,7 @@ def provenance(setup: StoreSetup, reference: Reference, axes: Sequence[ActiveAxi
     about = {
         "version": RELEASE,
         **setup.described(),
-        "classifier": version(),
+        "classifier": Classifier().version,
         "reference": {"posts": reference.posts, "digest": _digest(codec.encode(reference))},
         "axes": {
             active.axis.name: {"version": active.version} | {key: getattr(active.axis, key) for key in _OF_AN_AXIS}
