@@ -31,7 +31,7 @@ class Neighbours:
         self._tokens = np.full((len(authors), SIMILAR), "", object)
 
     def add(self, page: Sequence[Author]) -> None:
-        if not self._rows or not (others := [other for other in page if other.posts >= SIMILAR_POSTS]):
+        if not self._rows or not (others := [other for other in page if other.posts_in("words") >= SIMILAR_POSTS]):
             return
         tokens = np.array([other.token for other in others], object)
         cosines = self._own @ unit(np.array([other.vector for other in others])).T
@@ -47,7 +47,9 @@ class Neighbours:
             self._tokens[row] = np.concatenate([self._tokens[row], tokens[nearer]])[best]
 
     def of(self, author: Author, transaction: Transaction, reveal: bool) -> list[Similar]:
-        """The most similar first."""
+        """The most similar first. None is, if the views have taken no post of the author's."""
+        if not author.posts_in("words"):
+            return []
         row = self._rows[author.token]
         alerting = [active for active in transaction.axes.active if active.axis.alerts]
         others = transaction.authors.find(filter(None, self._tokens[row])).values()

@@ -55,7 +55,7 @@ class Transaction:
 
     def close_alert(self, alert: Alert, reason: str, verdict: Verdict | None = None) -> None:
         """End an episode before its subject has calmed. New evidence can raise a new alert."""
-        if alert.kind in ("group", "urgent"):  # no test raised it, so its authors' tests go on
+        if alert.kind == "group":  # no test raised it, so its authors' tests go on
             self.alerts.announce(msgspec.structs.replace(alert, status="resolved", reason=reason, verdict=verdict))
             return
         author, active = self.authors.get(alert.token), self.axes.named(alert.axis)

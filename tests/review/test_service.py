@@ -1,5 +1,6 @@
 """The queue and an author's summary, from Python and from the command line."""
 
+import json
 import re
 import time
 from unittest.mock import patch
@@ -7,10 +8,10 @@ from unittest.mock import patch
 import pytest
 
 from harness.commands import cli
-from polar_stream import AlertFilter, PolarError, Settings, open_review
+from polar_stream import AlertFilter, Monitor, PolarError, Settings, open_review
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.text.times import parse_time
-from tests.support import chatter, spam, watch
+from tests.support import LIGHT, chatter, post, spam, watch
 
 BOTS = [f"bot_{n}" for n in range(5)]
 
@@ -107,3 +108,24 @@ class TestCommands:
                 assert (score["axis"], score["firing"]) == (row.axis, row.firing)
                 assert (score["score"], score["hit_share"]) == pytest.approx((row.score, row.hit_share), abs=1e-4)
         assert authors(review.similar("bot_0")) and "bot_0" not in authors(review.similar("bot_0"))
+
+
+def test_after_a_verdict_the_next_threat_is_urgent_again(folder, tmp_path):
+    axis = {"name": "again", "kind": "repetition", "alerts": True, "threshold": 0.9, "floor": 0.9, "usual": 0.01}
+    (file := tmp_path / "axis.json").write_text(
+        json.dumps(axis | {"urgent": {"alone": 0.9, "together": 0.9, "posts": 1}})
+    )
+    with Monitor(Settings(state=folder, **LIGHT | {"axes": str(file)})) as monitor:
+        monitor.watch(spam("ada", 3))
+        (first,) = monitor.alerts()
+        monitor.review.settle(first["id"], verdict="dismissed")
+        monitor.watch(spam("ada", 2, first=3))
+        assert [(a["kind"], a["status"]) for a in monitor.alerts()] == [("urgent", "resolved"), ("urgent", "firing")]
+
+
+def test_an_author_whose_language_the_views_do_not_take_is_like_nobody(folder):
+    spanish = [post("eva", n, "Hoy no quiero ir a trabajar porque está lloviendo mucho") for n in range(5)]
+    with Monitor(Settings(state=folder, reveal=True, **LIGHT | {"languages": None})) as monitor:
+        monitor.watch([*spam("ada", 5), *spam("bo", 5), *spanish])
+        assert monitor.review.author("eva")["posts"] == 5
+        assert [authors(monitor.review.similar(name)) for name in ("ada", "eva")] == [["bo"], []]

@@ -32,7 +32,9 @@ class Distribution:
         """`vectors` are those of the page, (authors, width)."""
         active = self._active
         scores, scorer = np.array(cumulatives(page, vectors, active)), active.axis.scorer
-        scored = [a.posts > 0 if scorer.width else scorer.follows_crowd or active.id in a.tracks for a in page]
+        scored = [
+            a.posts_in("words") > 0 if scorer.width else scorer.follows_crowd or active.id in a.tracks for a in page
+        ]
         self._pages.append(scores[scored])
         if active.axis.alerts:
             firing = (author for author in page if (track := author.tracks.get(active.id)) and track.firing)
