@@ -224,3 +224,14 @@ def test_a_temporary_store_goes_however_its_process_ends(tmp_path, number):
         assert not list(tmp_path.glob("*/secret*"))
         os.killpg(process.pid, number)
         wait_for(lambda: not list(tmp_path.glob("polar-stream-*")), 30)
+
+
+def test_a_token_keeps_out_an_author_whom_a_restored_store_has_not_met(folder, tmp_path):
+    watch(folder, chatter("bo", 1))
+    restored = shutil.copytree(folder, tmp_path / "backup")
+    watch(folder, chatter("ada", 3))
+    cli("forget", cli("author", "ada", "--json", "--state", folder).lines[0]["token"], "--state", restored)
+    watch(restored, chatter("ada", 3))
+    assert counts(restored) == {"bo": 1}
+    watch(restored, [{"author": "ada", "text": "The bus is late", "time": time.time() + 60}])
+    assert counts(restored) == {"bo": 1, "ada": 1}

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from polar_stream.post import Deletion
+from polar_stream.store.privacy.secret import TOKEN
 from polar_stream.store.transaction import Transaction
 
 
@@ -26,7 +27,8 @@ def forget_named(transaction: Transaction, names: Sequence[str]) -> Erased:
     stored = transaction.authors.find(tokens.values())
     accounts = [stored[token].account if token in stored else name for name, token in tokens.items()]
     unknown = [name for name, token in tokens.items() if token not in stored]
-    return Erased(unknown, *_forget(transaction, dict.fromkeys(accounts, time.time())))
+    transaction.tombstones.add_tokens(filter(TOKEN.fullmatch, unknown), now := time.time())
+    return Erased(unknown, *_forget(transaction, dict.fromkeys(accounts, now)))
 
 
 def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> tuple[int, int]:

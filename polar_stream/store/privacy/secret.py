@@ -2,6 +2,7 @@
 
 import hmac
 import os
+import re
 import secrets
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from filelock import FileLock
 from polar_stream.errors import PolarError
 
 MIN_CHARACTERS = 32
+TOKEN = re.compile("au[0-9a-f]{20}")
 _NONCE = 12
 
 

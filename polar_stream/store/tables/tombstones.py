@@ -15,6 +15,10 @@ class Tombstone(msgspec.Struct, array_like=True):
     lives: int = 0  # how often the account was removed
     erased: bool = True  # False if it has only expired
 
+    def joined(self, other: Tombstone) -> Tombstone:
+        until = max(filter(None, (self.until, other.until)), default=None)
+        return Tombstone(until, max(self.lives, other.lives), self.erased or other.erased)
+
 
 class Forgotten(dict[str, Tombstone]):
     """By account id."""
@@ -34,17 +38,29 @@ class Tombstones:
         self._secret = secret
 
     def find(self, accounts: Iterable[str]) -> Forgotten:
-        keys = {self._key(account): account for account in set(accounts)}
-        rows = self._connection.execute(forgotten.select().where(among(self._connection, forgotten.c.key, keys)))
-        return Forgotten((keys[row.key], self._secret.unseal_value(row.sealed, Tombstone)) for row in rows)
+        named = set(accounts)
+        keys = {key: a for a in named for key in (self._key(a), self._token_key(self._secret.token(a)))}
+        found = Forgotten()
+        for row in self._connection.execute(forgotten.select().where(among(self._connection, forgotten.c.key, keys))):
+            account, stone = keys[row.key], self._secret.unseal_value(row.sealed, Tombstone)
+            found[account] = stone.joined(found.get(account, stone))
+        return found
 
     def add(self, until: Mapping[str, float | None], erased: bool = True) -> None:
-        earlier, rows = self.find(until), []
-        for account, time in until.items():
-            old = earlier.get(account, Tombstone(erased=False))
-            new = Tombstone(max(filter(None, (old.until, time)), default=None), old.lives + 1, old.erased or erased)
-            rows.append({"key": self._key(account), "sealed": self._secret.seal_value(new)})
+        earlier = self.find(until)
+        stones = {a: Tombstone(time, earlier.lives(a) + 1, erased) for a, time in until.items()}
+        self._save({self._key(a): stone.joined(earlier.get(a, stone)) for a, stone in stones.items()})
+
+    def add_tokens(self, tokens: Iterable[str], until: float) -> None:
+        """For authors whose account id the store cannot tell, as after a restore from before their first post."""
+        self._save({self._token_key(token): Tombstone(until, 1) for token in tokens})
+
+    def _save(self, stones: Mapping[int, Tombstone]) -> None:
+        rows = [{"key": key, "sealed": self._secret.seal_value(stone)} for key, stone in stones.items()]
         upsert(self._connection, forgotten, rows)
+
+    def _token_key(self, token: str) -> int:
+        return self._secret.key("forgotten token", token)
 
     def _key(self, account: str) -> int:
         return self._secret.key("forgotten", account)
