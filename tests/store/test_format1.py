@@ -2,6 +2,7 @@
 
 import csv
 import json
+import sqlite3
 import tarfile
 from contextlib import closing
 from pathlib import Path
@@ -12,6 +13,7 @@ from sqlalchemy import inspect
 from harness.commands import cli, write_posts
 from polar_stream import Settings
 from polar_stream.embedding.classifier import LABELS
+from polar_stream.pipeline.opening import check_axes
 from polar_stream.store import clock
 from polar_stream.store.store import Store
 from polar_stream.store.tables import schema
@@ -173,3 +175,11 @@ def test_it_goes_on_and_its_axis_file_serves_a_new_store(name, state):
     profile = status(state)["store"]["profile"]
     alerts = cli("watch", "posts.jsonl", "--axes", f"{name}.axis.json", "--profile", profile, "--reveal").lines
     assert ("town_insights", "taught") in {(alert["author"], alert["axis"]) for alert in alerts}
+
+
+@pytest.mark.parametrize("name", ["fast"])
+def test_one_that_was_given_a_few_axes_still_takes_the_same_setting(name, state):
+    with closing(sqlite3.connect(Path(state, "store.db"))) as database, database:
+        database.execute("DELETE FROM axes WHERE name NOT IN ('hate', 'repetition')")
+    with closing(Store.existing(Settings(state=state))) as store:
+        check_axes(Settings(axes="hate,repetition"), store, store.setup)

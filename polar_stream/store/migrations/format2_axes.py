@@ -12,6 +12,7 @@ from polar_stream.axes.word_lists import LITERAL
 from polar_stream.detection.authors.detector import AxisState
 from polar_stream.store.tables.axes import Axes
 from polar_stream.store.tables.schema import axes, standings
+from polar_stream.text.language_codes import ANY, usual_code
 
 
 class _Shipped(NamedTuple):
@@ -29,7 +30,7 @@ _CLASSIFIED = {
     "toxicity": _Shipped("insults aimed at a person", (3.263, 2.076), (0.016, 0.098)),
     "violence": _Shipped("threats, and calls for violence", (2.657, 1.871), (0.024, 0.084)),
 }
-_DEFAULT_KINDS = {"classifier", "repetition"}
+_DEFAULT_KINDS = {"classifier", "repetition", "terms"}
 _TERMS = {
     "slurs": "slurs against neutral names for the same groups",
     "incel_jargon": "the jargon of incel forums against everyday words for dating",
@@ -47,18 +48,18 @@ def replace_axes(connection: Connection, languages: list[str], words_version: st
             values = {"definition": new.encode(), "version": row.version + 1}
         else:
             old["models"] = words_version if old["kind"] == "words" else old["models"]  # it reads that view alone
-            old["languages"] = None if "any" in languages or old["kind"] == "repetition" else languages
+            everywhere = ANY in languages or old["kind"] == "repetition"
+            old["languages"] = None if everywhere else [*map(usual_code, languages)]
             values = {"definition": json.dumps(old).encode()}
         connection.execute(axes.update().where(axes.c.id == row.id).values(values))
     return rescaled
 
 
 def add_automation(connection: Connection) -> None:
-    """To a store that has the built-in axes, both the classifier's and `repetition`."""
+    """To a store that took the default axes. One that was given a few would refuse its own `--axes` afterwards."""
     stored = [json.loads(definition) for definition in connection.scalars(select(axes.c.definition))]
-    if {axis["kind"] for axis in stored} >= _DEFAULT_KINDS and catalog.AUTOMATION.name not in {
-        a["name"] for a in stored
-    }:
+    kinds, names = ({axis[key] for axis in stored} for key in ("kind", "name"))
+    if kinds >= _DEFAULT_KINDS and catalog.AUTOMATION.name not in names:
         Axes(connection, {}).add(catalog.AUTOMATION)
 
 
