@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import Alert
+from polar_stream.detection.authors.track import Burst, Test
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.corpus import encoded_posts
 from polar_stream.history.table import ScoreTable
 from polar_stream.pipeline.opening import ModelsAndAxes
-from polar_stream.stats import betting, fdr
+from polar_stream.stats import fdr
 
 PLANTED_POSTS = 80
 PLANTED_AUTHORS = 0.1
@@ -63,9 +63,10 @@ def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Resul
 
 def fewest_posts(axis: Axis, tests: int, alpha: float) -> int:
     """The shortest run of hits that raises a first alert, for an author who arrives halfway through so many tests."""
-    wealth = betting.start()
-    chances = (1 / betting.bet(wealth, burst, 1.0, axis.floor) for burst in count())
-    return next(posts for posts, p in enumerate(chances, 1) if p <= fdr.MAX_P and fdr.weighted(p, tests // 2) <= alpha)
+    test, hit = Test(0, True, 0), Burst(1.0, 0, None, sure=1.0)
+    while test.p > fdr.MAX_P or fdr.weighted(test.p, tests // 2) > alpha:
+        test.bet(hit, axis.floor, axis.sure.floor if axis.sure else None, 1.0)
+    return test.bursts
 
 
 def plant(
@@ -79,11 +80,12 @@ def plant(
     long = rng.permutation(np.flatnonzero(posts >= PLANTED_POSTS))[: max(1, round(PLANTED_AUTHORS * len(posts)))]
     order, ends = np.argsort(table.authors, kind="stable"), np.cumsum(posts)
     scores, repeated = table.scores.copy(), table.repeated.copy()
+    barely = np.nextafter(np.float32(axis.threshold), np.float32(np.inf))  # no fit says how many hits are sure ones
     for author in long:
         rows = rng.choice(
             order[ends[author] - PLANTED_POSTS : ends[author]], round(share * PLANTED_POSTS), replace=False
         )
-        scores[rows, column] = axis.threshold + np.where(rng.random(len(rows)) < axis.recall, 1, -1)
+        scores[rows, column] = np.where(rng.random(len(rows)) < axis.recall, barely, axis.threshold - 1)
         repeated[rows] = False
     return replace(table, scores=scores, repeated=repeated), {int(a): int(posts[a]) - PLANTED_POSTS for a in long}
 
