@@ -1,5 +1,8 @@
 """Which words of a post drove its score."""
 
+import re
+from itertools import batched
+
 import numpy as np
 from scipy.special import logit
 
@@ -9,12 +12,13 @@ from polar_stream.embedding.classifier import LANGUAGES
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.text.language import language_of
-from polar_stream.text.words import own_words
+from polar_stream.text.words import UNSPACED, own_words
 
 MAX_PIECES = 24  # each costs a run of the models; a longer post is taken a few words at a time
 SHOWN = 3
 _WORTH_SHOWING = 0.1  # of the strongest word's effect
-_PUNCTUATION = ".,;:!?\"'()“”«»¿¡"
+_PUNCTUATION = ".,;:!?\"'()“”«»¿¡，。、！？：；"
+_WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")  # as in `terms`, but with its digits, signs and emoji
 # Leaving one of these out breaks a sentence, which moves its score and tells a moderator nothing.
 _EMPTY_WORDS = """
 a about after all also am an and any are as at be because been before being but by can could did do does don't down each
@@ -28,17 +32,17 @@ _EMPTY = frozenset(["", *_EMPTY_WORDS.split()])
 
 def driving_words(text: str, axis: Axis, encoder: Encoder, reference: Reference) -> list[str]:
     """The words whose removal lowers the score most, strongest first."""
-    words = own_words(text).split()
-    telling = [at for at, word in enumerate(words) if word.strip(_PUNCTUATION).lower() not in _EMPTY]
+    text = own_words(text)
+    words = list(_WORD.finditer(text))
+    telling = [word for word in words if word[0].strip(_PUNCTUATION).lower() not in _EMPTY]
     if axis.scorer.counts_repeats or not telling:
         return []
     if len(words) == 1:
-        return words
-    size = -(-len(telling) // MAX_PIECES)
-    pieces = [slice(telling[at], telling[at : at + size][-1] + 1) for at in range(0, len(telling), size)]
-    variants = [words, *(words[: piece.start] + words[piece.stop :] for piece in pieces)]
-    language = language_of(" ".join(words), LANGUAGES) or LANGUAGES[0]
-    batch = EncodedPosts.of_words([" ".join(variant) or "." for variant in variants], language, encoder)
+        return [text]
+    runs = batched(telling, -(-len(telling) // MAX_PIECES), strict=False)
+    pieces = [slice(run[0].start(), run[-1].end()) for run in runs]
+    variants = [text, *(" ".join((text[: piece.start] + text[piece.stop :]).split()) or "." for piece in pieces)]
+    batch = EncodedPosts.of_words(variants, language_of(text, LANGUAGES) or LANGUAGES[0], encoder)
     scores = np.array(
         [axis.scorer.score(v, bytearray(), False) for v in axis.scorer.prepare(batch, encoder, reference)]
     )
@@ -46,4 +50,4 @@ def driving_words(text: str, axis: Axis, encoder: Encoder, reference: Reference)
         scores = logit(scores.clip(1e-9, 1 - 1e-9))
     drops = scores[0] - scores[1:]
     strongest = [at for at in np.argsort(-drops)[:SHOWN] if drops[at] > max(0, _WORTH_SHOWING * drops.max())]
-    return [" ".join(words[pieces[at]]).strip(_PUNCTUATION) for at in strongest]
+    return [text[pieces[at]].strip(_PUNCTUATION) for at in strongest]

@@ -28,8 +28,8 @@ _MARKUP = {
     "": r"[*`~\[\]\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]",
 }
 _LETTERS = re.compile(r"[^\W\d_]+")
-_UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Khmer, Japanese, Chinese
-_TERM = re.compile(rf"(?:[^\W\d_{_UNSPACED}]++[\u0900-\u0963]*+)++|[{_UNSPACED}]{{1,2}}")  # with Hindi's vowels
+UNSPACED = r"\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"  # Thai to Khmer, Japanese, Chinese
+_TERM = re.compile(rf"(?:[^\W\d_{UNSPACED}]++[\u0900-\u0963]*+)++|[{UNSPACED}]{{1,2}}")  # with Hindi's vowels
 _EMOJI = regex.compile(r"[\p{Extended_Pictographic}\p{Regional_Indicator}](?<![©®™])")
 _MOST_LAYERS = 4  # of quotation, one inside another
 
