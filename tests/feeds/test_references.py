@@ -203,6 +203,11 @@ def test_tables_and_mappings(tmp_path):
         assert [found(record.content) for record in read(source, fields={"mentions": "to"})] == [expected]
 
 
+def test_a_header_may_spell_a_reference_in_words(tmp_path):
+    (record,) = read(saved(tmp_path / "posts.csv", "Author,Text,Reply To,Repost Of\nada,Bus,bo,7\n"))
+    assert (record.post.reply_to, record.post.repost_of) == ("bo", "7")
+
+
 def test_two_columns_of_links_do_not_cost_the_file(tmp_path):
     (record,) = read(saved(tmp_path / "posts.csv", "author,text,links,links\nada,Bus,2,3\n"))
     assert found(record.content) == {}

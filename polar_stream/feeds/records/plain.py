@@ -20,9 +20,8 @@ DELETIONS = ("delete", "account_deleted")
 ACCOUNT = "account"  # as the value of `deleted`. It is spelled out, since a post that lost its id must not erase one.
 _FIELDS = frozenset(FIELDS)
 _REFERENCE_FIELDS = frozenset(REFERENCE_FIELDS)
-_ALIASES = {"post_label": "label"} | dict.fromkeys(
-    ("created_at", "created_utc", "timestamp", "datetime", "date"), "time"
-)
+_ALIASES = {"post_label": "label"} | {name.replace("_", " "): name for name in REFERENCE_FIELDS if "_" in name}
+_ALIASES |= dict.fromkeys(("created_at", "created_utc", "timestamp", "datetime", "date"), "time")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:[,.'\s]\d{3})+")
 
 
