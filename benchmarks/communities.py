@@ -200,7 +200,7 @@ def scale(communities: int, posts: int) -> None:
             archive.choose(None, False, 1)
             key = views.sentence_view(Models().meaning_model, Settings()).key
             archive.encode(views.Dense("noise", key, lambda texts: list(rng.standard_normal((len(texts), 384)))))
-            archive.encode(views.Terms())
+            archive.encode(views.TermUse())
         runs = ("--augment --bootstrap 0 --encoder meaning", "--augment --bootstrap 0", "--augment")
         print_table(["Flags", "CPU-seconds", "Peak MB"], (row(folder, flags) for flags in runs))
 

@@ -14,7 +14,7 @@ from aiokafka.record.memory_records import MemoryRecords
 from faust.transport.drivers.aiokafka import Consumer
 
 from harness.commands import cli, producer, wait_for
-from polar_stream.feeds.kafka.batches import Batches, refusal
+from polar_stream.feeds.kafka.batches import FetchedBatches, refusal
 from polar_stream.feeds.kafka.faust_driver import bundle
 from polar_stream.feeds.kafka.topic import Topic
 from tests.support import FLAGS, chatter, counts, send, watch, watching
@@ -57,15 +57,17 @@ def test_messages_are_as_aiokafka_gives_them(codec, broker_time, first_time):
     packed[22] |= 8 * broker_time
     data = bytes(batch(0, messages) + packed + packed + packed[:70])  # a fetch may end inside a batch
     ours, theirs = (
-        [(m.offset, m.timestamp, m.value) for m in unpacked(kind, data)] for kind in (Batches, MemoryRecords)
+        [(m.offset, m.timestamp, m.value) for m in unpacked(kind, data)] for kind in (FetchedBatches, MemoryRecords)
     )
     assert ours == theirs and len(ours) == 9
-    assert not any(map(refusal, unpacked(Batches, data)))
+    assert not any(map(refusal, unpacked(FetchedBatches, data)))
 
 
 @pytest.mark.parametrize("codec", [GZIP, LZ4, ZSTD])
 def test_a_batch_over_the_limit_is_refused_and_the_next_is_read(codec):
-    refused, *rest = unpacked(Batches, batch(codec, [{"value": WIDE}] * 60) + batch(codec, [{"value": WIDE}] * 30))
+    refused, *rest = unpacked(
+        FetchedBatches, batch(codec, [{"value": WIDE}] * 60) + batch(codec, [{"value": WIDE}] * 30)
+    )
     assert refused.offset == 59 and "offsets 0 to 59" in refusal(refused).reason
     assert "over the limit of 32,000,000 bytes" in refusal(refused).reason
     assert [message.value for message in rest] == [WIDE] * 30
@@ -73,7 +75,7 @@ def test_a_batch_over_the_limit_is_refused_and_the_next_is_read(codec):
 
 def test_a_batch_that_cannot_be_unpacked_is_refused():
     data = batch(ZSTD, [{"value": WIDE}]).replace(zstd.compress(b"")[:4], b"oops")
-    (refused,) = unpacked(Batches, data)
+    (refused,) = unpacked(FetchedBatches, data)
     assert "was not read" in refusal(refused).reason and "limit" not in refusal(refused).reason
 
 

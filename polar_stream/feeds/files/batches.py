@@ -15,7 +15,7 @@ from polar_stream.feeds.batch import BATCH_RECORDS, Batch, is_full
 from polar_stream.feeds.files.entries import checked, read_file, read_objects
 from polar_stream.feeds.files.following.bookmarks import BookmarkStore
 from polar_stream.feeds.files.following.follow import Follower
-from polar_stream.feeds.files.order import Direction, in_order, windows
+from polar_stream.feeds.files.order import OrderCheck, in_order, windows
 from polar_stream.feeds.files.streams import STDIN
 from polar_stream.feeds.read_ahead import Stopped
 from polar_stream.feeds.records.reader import Entry, Reader
@@ -43,14 +43,14 @@ class Batches:
             yield from self._batches(self._in_turn(inputs))
 
     def of_pipe(self, source: Input) -> Generator[Batch]:
-        direction = Direction()
+        order_check = OrderCheck()
         with suppress(Stopped):
             pieces = windows(self._read(source), self._stop)
             if self._reading.order == "time" or self._reading.min_posts > 1:
                 yield from self._batches(chain.from_iterable(pieces))
                 return
             for window in pieces:
-                yield from self._batches(window if self._reading.order == "arrival" else direction.checked(window))
+                yield from self._batches(window if self._reading.order == "arrival" else order_check.checked(window))
 
     def of_followed(self, name: str, store: BookmarkStore) -> Generator[Batch]:
         """What the file and its unread rotations hold now is sorted as a whole."""

@@ -43,7 +43,7 @@ def check_file(name: str) -> None:
 
 def read_file(name: str, reader: Reader, on_read: Callable[[int], object] = lambda size: None) -> Iterator[Entry]:
     """The file's entries, in its order. Fails if none of them can be read."""
-    return checked(File(name, reader).entries(on_read), name, reader)
+    return checked(FileParser(name, reader).entries(on_read), name, reader)
 
 
 def read_objects(objects: Iterable[Mapping[str, object]], reader: Reader) -> Iterator[Entry]:
@@ -85,7 +85,7 @@ def _wrong_format(name: str, reason: str, fields: Iterable[str]) -> PolarError:
     )
 
 
-class File:
+class FileParser:
     """One pass over a file. A rotation has the format of the file that it `was`, and may lack a table's `header`."""
 
     def __init__(self, name: str, reader: Reader, was: str = "", header: Header | None = None) -> None:

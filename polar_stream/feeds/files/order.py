@@ -84,7 +84,7 @@ def windows(entries: Iterable[Entry], stop: Event, caught_up: Event | None = Non
             yield window()
 
 
-class Direction:
+class OrderCheck:
     """Refuses a pipe that runs backwards. A few late posts are usual in a live feed, and are taken as they come."""
 
     def __init__(self) -> None:

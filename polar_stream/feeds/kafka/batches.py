@@ -41,7 +41,7 @@ def refusal(message: Any) -> Unreadable | None:
     return next((value for _, value in message.headers if isinstance(value, Unreadable)), None)
 
 
-class Batches:
+class FetchedBatches:
     """What one fetch brought from one partition. Takes the place of aiokafka's MemoryRecords."""
 
     def __init__(self, data: bytes) -> None:

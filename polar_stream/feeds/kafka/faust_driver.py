@@ -15,7 +15,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
 
 from polar_stream.feeds.batch import FETCH_BYTES, FETCH_RECORDS
-from polar_stream.feeds.kafka.batches import Batches
+from polar_stream.feeds.kafka.batches import FetchedBatches
 
 Partition = tuple[str, int]  # with its topic's name
 Bounds = Mapping[Partition, tuple[int, int]]  # the first offset and the end of each log
@@ -156,7 +156,7 @@ def install(app: faust.App, topics: Collection[str], start: Start) -> None:
             pass  # Faust would pause the partition and sleep for a second. A full buffer holds the fetcher up anyway.
 
     expected: dict[Partition, int] = {}  # the offset after the last one fetched
-    fetching.MemoryRecords = Batches  # for the whole process, as aiokafka has no other way in
+    fetching.MemoryRecords = FetchedBatches  # for the whole process, as aiokafka has no other way in
     transport = driver.Transport(app.conf.broker_consumer, app)
     transport.Consumer = Consumer
     app.transport = transport

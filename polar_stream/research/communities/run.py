@@ -143,7 +143,7 @@ def _view(name: str, archive: Archive, settings: Settings) -> views.View:
 
         return fasttext.saved_view(Path(file)) if file else fasttext.trained_view(archive, settings.threads)
     if name == "terms":
-        return views.Terms()
+        return views.TermUse()
     if name == "words":
         return views.words_view(settings.words_model or Models().words_model, settings)
     if name == "meaning":

@@ -42,7 +42,7 @@ class Dense:
         return np.frombuffer(b"".join(saved), "<f2").reshape(len(saved), -1).astype(np.float32)
 
 
-class Terms:
+class TermUse:
     """Which words a post uses. Sides that share a topic differ in their words for it, which embeddings blur."""
 
     name = key = "terms"

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 from polar_stream.errors import PolarError
 from polar_stream.feeds.batch import BATCH_SECONDS
 from polar_stream.feeds.files.allowance import Allowance
-from polar_stream.feeds.files.entries import File
+from polar_stream.feeds.files.entries import FileParser
 from polar_stream.feeds.files.following.bookmarks import Bookmark, Bookmarks, BookmarkStore, Mark, marks_in
 from polar_stream.feeds.files.following.rotations import Moved, Sibling, Stamp, lookalikes, oldest_first, siblings
 from polar_stream.feeds.files.following.tail import Tail
@@ -123,7 +123,7 @@ class Follower:
 
     def _begins(self, head: bytes) -> tuple[Header | None, bool]:
         """The header of a file that begins so, and whether the store has its first post."""
-        parser, is_stored = File(self._name, self._reader), False
+        parser, is_stored = FileParser(self._name, self._reader), False
         with suppress(PolarError):
             is_stored = self._is_stored(parser.text(BytesIO(head).read, Allowance(lambda: len(head))))
         return parser.header, is_stored
@@ -172,7 +172,7 @@ class Follower:
         stamp = self._stamp()
         own = next((tail for tail in self._tails if stamp and tail.stamp.inode == stamp.inode), None)
         if stamp and not own:
-            own = Tail(File(self._name, self._reader), Sibling(self._path, stamp).open())
+            own = Tail(FileParser(self._name, self._reader), Sibling(self._path, stamp).open())
             self._tails.append(own)
         if own is not self._current and (self._current or not own or not self._goes_on(own)):
             self._rotated = True
@@ -261,7 +261,7 @@ class Follower:
         is_late = last is not None and last.has_records and last in self._done
         emptied = self._sought.get(last) if last and last.has_records else None
         try:
-            tail = emptied or Tail(File(str(sibling.path), self._reader, self._name, header), sibling.open())
+            tail = emptied or Tail(FileParser(str(sibling.path), self._reader, self._name, header), sibling.open())
         except PermissionError:
             log.warning("warning: %s may not be read, so its posts are not counted", sibling.path)
             self._put_off.add(sibling.stamp)

@@ -12,7 +12,7 @@ from threading import Thread
 
 from polar_stream.errors import PolarError
 from polar_stream.feeds.files.allowance import Allowance
-from polar_stream.feeds.files.entries import File
+from polar_stream.feeds.files.entries import FileParser
 from polar_stream.feeds.files.following.bookmarks import Mark
 from polar_stream.feeds.files.following.rotations import Sibling, Stamp
 from polar_stream.feeds.files.streams import BLOCK
@@ -25,7 +25,7 @@ _OVERLAP = 4096  # bytes that are read again each time, to see that they are sti
 class Tail:
     """A half-written record is simply not there yet. After a `failure`, bytes are only counted."""
 
-    def __init__(self, parser: File, file: io.FileIO) -> None:
+    def __init__(self, parser: FileParser, file: io.FileIO) -> None:
         self.parser = parser
         self.failure: PolarError | None = None
         self.last_read = time.monotonic()
