@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from polar_stream import Monitor, Settings
+from polar_stream.axes.axis import Urgency
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.stats import fdr
 from tests.support import LIGHT, chatter, spam
@@ -80,3 +81,11 @@ def test_no_metric_keeps_the_label_of_a_removed_axis(monitor):
     with monitor.store.write() as transaction:
         transaction.remove_axis("repetition")
     assert not labelled()
+
+
+def test_the_first_urgent_alert_shows_as_an_increase(folder):
+    with Monitor(Settings(state=folder, **LIGHT)) as monitor:
+        with monitor.store.write() as transaction:
+            transaction.change_axis("repetition", urgent=Urgency(0.99, 0.95, 3))
+        labels = {"axis": "repetition", "kind": "urgent", "status": "firing"}
+        assert monitor.metrics.registry.get_sample_value("polar_stream_alerts_total", labels) == 0

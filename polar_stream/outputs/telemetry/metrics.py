@@ -4,7 +4,6 @@ import time
 from collections import Counter as Tally
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from itertools import product
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
@@ -94,8 +93,9 @@ class Metrics:
         for labels in [labels for labels in self._alert_labels.copy() if labels[0] not in names]:
             self._alert_labels.discard(labels)
             self._alerts.remove(*labels)
-        for axis, kind in product((active.axis for active in axes if active.axis.alerts), ("level", "drift")):
-            self._alert_counter(axis.name, kind, "firing")  # a counter that first appears at 1 shows no increase
+        for axis in (active.axis for active in axes if active.axis.alerts):
+            for kind in ["level", "drift"] + ["urgent"] * bool(axis.urgent):
+                self._alert_counter(axis.name, kind, "firing")  # a counter that first appears at 1 shows no increase
 
     def _alert_counter(self, axis: str, kind: str, status: str) -> Counter:
         self._alert_labels.add((axis, kind, status))
