@@ -96,7 +96,7 @@ def alerted(name: str, table: ScoreTable, axes: list[Axis]) -> list[object]:
 @on_data
 def main(data: Data, loaded: ModelsAndAxes) -> None:
     """False alerts, recall, delay and kind, with every alerting axis on."""
-    axes = [axis for axis in loaded.axes if axis.alerts]
+    axes = [axis for axis in loaded.axes if axis.alerts and not axis.scorer.about_groups]
     hatecheck = data.sample("hatecheck")
     identity = hatecheck.where(row.fields["functionality"].startswith("ident_") for row in hatecheck.rows)
     hateful = data.unseen("gab_hate").labelled("hate")

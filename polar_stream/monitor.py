@@ -78,7 +78,8 @@ class Monitor:
         muted = sinks is not None and not deliveries.names
         journal = on_scores if isinstance(on_scores, PostScoreFile) else None
         preparing = PreparePool(self._prepare, self._core)
-        with Upkeep(self.store, deliveries.names) as upkeep, deliveries, one_blas_thread, rare_collections, preparing:
+        upkeep = Upkeep(self.store, deliveries.names, muted)
+        with upkeep, deliveries, one_blas_thread, rare_collections, preparing:
             for streams, connections in (([plan.ending(stop)], []), (endless, plan.connections)):
                 # The next batches are read and encoded while this one is committed.
                 ahead = ReadAhead(map(preparing.begin, streams), size=1)
@@ -92,6 +93,8 @@ class Monitor:
                                 on_batch(summary)
                         with self._health.busy("upkeep"):
                             upkeep.step()
+            upkeep.send_grown_groups()
+            deliveries.wake()
             while not stop.is_set() and upkeep.step():
                 pass
         return summary

@@ -30,6 +30,7 @@ def signals() -> Dashboard:
     hits = rate("hits_total", "axis", AXIS, window="15m")
     posts = rate("post_score_bucket", "axis", AXIS, 'le="+Inf"', window="15m")
     raised = rate("alerts_total", "axis, kind", AXIS, 'status="firing"', window="15m")
+    groups = rate("alerts_total", "status", 'kind="group"', window="1h")
     loss = f"{rate('mlm_loss_nats_sum', window='15m')} / {rate('mlm_loss_nats_count', window='15m')}"
     day = f"sum(max by (axis) (increase({series('rejections_total')}[24h])))"
     axis = variable("axis", "Axis", series("hits_total")).multi(True).include_all(True)
@@ -45,7 +46,7 @@ def signals() -> Dashboard:
         .with_panel(
             lines(
                 "Alerts raised in 15 minutes",
-                "Drift follows a clean history; level does not.",
+                "Drift follows a clean history; level does not. A group counts once, however it grows.",
                 {"{{axis}} {{kind}}": f"900 * {raised}"},
             )
         )
@@ -58,6 +59,13 @@ def signals() -> Dashboard:
                     "{{axis}} waiting": stored("waiting_tests", "axis", AXIS),
                 },
             )
+        )
+        .with_panel(
+            lines(
+                "Groups found in an hour",
+                "Rings, mobs and accounts in lockstep. A group that joins another is resolved.",
+                {"{{status}}": f"3600 * {groups}"},
+            ).span(24)
         )
         .with_row(Row("Drift of the whole platform"))
         .with_panel(

@@ -27,6 +27,17 @@ groups:
           summary: Some authors have drifted on {{ $labels.axis }} in the last 15 minutes.
           runbook: docs/runbook.md#polarstreamauthorsdrifting
 
+      - alert: PolarStreamGroupFound
+        expr: |
+          sum by (job, axis) (
+            (polar_stream_alerts_total{kind="group", status="firing"} > 0 unless polar_stream_alerts_total offset 15m)
+            or increase(polar_stream_alerts_total{kind="group", status="firing"}[15m])
+          ) > 0
+        labels: {severity: review}
+        annotations:
+          summary: Accounts that act together were found in the last 15 minutes.
+          runbook: docs/runbook.md#polarstreamgroupfound
+
       # The usual rate is that of the six hours before, so that a surge is not its own baseline.
       - alert: PolarStreamAlertSurge
         expr: |

@@ -18,6 +18,18 @@ tests:
       - {alertname: PolarStreamAuthorsDrifting, eval_time: 19m}
       - {alertname: PolarStreamAuthorsDrifting, eval_time: 40m}
 
+  - name: a new group is told; one that was found earlier is not
+    interval: 1m
+    input_series:
+      - {series: 'polar_stream_alerts_total{job="p", instance="a", axis="coordination", kind="group", status="firing"}', values: 0x20 1x40}
+    promql_expr_test:
+      - expr: count by (axis) (ALERTS{alertname="PolarStreamGroupFound", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{labels: '{axis="coordination"}', value: 1}]
+    alert_rule_test:
+      - {alertname: PolarStreamGroupFound, eval_time: 19m}
+      - {alertname: PolarStreamGroupFound, eval_time: 40m}
+
   - name: a surge pages; a steady rate, a few alerts seen by two workers and a restored store do not
     interval: 1m
     input_series:

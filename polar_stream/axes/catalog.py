@@ -55,6 +55,10 @@ def classified(name: str) -> Axis:
     return Axis.decode((CLASSIFIED / f"{name}.json").read_bytes())
 
 
+def coordination() -> Axis:
+    return Axis.decode((BUILTIN / "coordination.json").read_bytes())
+
+
 def load_axes(wanted: Sequence[str] | None, encoder: Encoder, reference: Reference) -> list[Axis]:
     """The axes that names and files stand for; with None, every built-in one that suits the models."""
     return [build(name, found, encoder, reference) for name, found in definitions(wanted, encoder.fingerprint).items()]
@@ -81,6 +85,7 @@ def definitions(wanted: Sequence[str] | None, models: str) -> dict[str, Definiti
     }
     others: dict[str, Definition] = {axis.name: axis for axis in (REPETITION, AUTOMATION)}
     others |= read_axes(BUILTIN / "words.json")
+    others["coordination"] = coordination()
     found: dict[str, Definition] = {}
     for item in [*fitted, *others] if wanted is None else dict.fromkeys(wanted):
         if item in others:

@@ -22,6 +22,7 @@ class Scorer(msgspec.Struct, kw_only=True):
 
     counts_repeats: ClassVar[bool] = False  # whether a wording that its author has used before is evidence again
     follows_crowd: ClassVar[bool] = False  # whether `score_in_crowd` takes the place of `score`
+    about_groups: ClassVar[bool] = False  # whether its alerts are about groups, and no author has a score
 
     def prepare(self, batch: EncodedPosts, encoder: Encoder, reference: Reference) -> Sequence[Any]:
         """The slow work, done outside the write lock: a value for every post, reposts and bare links too."""

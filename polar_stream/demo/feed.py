@@ -1,16 +1,27 @@
-"""A town's forum: ordinary authors, a bot, and one author who turns hostile. Every sentence is model-written."""
+"""A town's forum: ordinary authors, a bot, an author who turns hostile, and a ring. Every sentence is model-written."""
 
 import random
 from importlib import resources
 
 BOT, DRIFTER = "town_insights", "old_mill_road"
 _ORDINARY_AUTHORS = 24
+_RING_LINK = "https://town-gifts.example/claim"
 _START, _DAYS = 1_767_225_600, 60  # from 1 January 2026
 
 
 def sentences(name: str) -> list[str]:
     lines = resources.files(__package__).joinpath(f"{name}.txt").read_text("utf-8").splitlines()
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def demo_feed() -> list[dict[str, object]]:
+    """The town's posts, and on their last day a ring."""
+    start = _START + _DAYS * 86400 + 3600
+    ring = [
+        {"id": f"r{n}", "author": f"gift_desk_{n:02}", "time": start + 25 * n, "text": f"{text} {_RING_LINK}"}
+        for n, text in enumerate(sentences("ring"))
+    ]
+    return demo_posts() + ring
 
 
 def demo_posts() -> list[dict[str, object]]:

@@ -5,16 +5,16 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from polar_stream.demo.feed import demo_posts
+from polar_stream.demo.feed import demo_feed
 from polar_stream.monitor import Monitor
-from polar_stream.review.alert_lines import AlertLine, backing
+from polar_stream.review.alert_lines import AlertLine, backing, whom
 from polar_stream.settings import Settings
 
 
 def run_demo(settings: Settings, out: Path | None = None) -> None:
     """The report goes to `out`, or else into the cache folder."""
     out = out or settings.cache / "demo-report.html"
-    posts = demo_posts()
+    posts = demo_feed()
     authors = {post["author"] for post in posts}
     print(f"A synthetic feed: {len(posts)} model-written posts by {len(authors)} made-up authors of a town's forum.")
     with Monitor(settings.model_copy(update={"reveal": True})) as monitor:
@@ -24,14 +24,19 @@ def run_demo(settings: Settings, out: Path | None = None) -> None:
         monitor.report(out)
     for alert in alerts:
         print(f"\n{_story(alert)}")
-    print(f"\nThe other {len(authors - {alert['author'] for alert in alerts})} authors raised no alert.\n{summary}")
+    named = {name for alert in alerts for name in alert.get("members", [alert["author"]])}
+    print(f"\nThe other {len(authors - named)} authors raised no alert.\n{summary}")
     print(f"\nOpen the report in a browser: {out.absolute().as_uri()}")
     print("Next, your own posts: polar-stream watch posts.jsonl --state state")
 
 
 def _story(alert: AlertLine) -> str:
     lines = [alert["reason"]]
-    for hit in alert["evidence"][:1]:
-        lines.append(f'Post {hit["post"]}: "{hit["text"]}" (driven by: {", ".join(hit["words"])})')
+    if "shared" in alert:
+        lines += [f'{post["author"]}: "{post["text"]}"' for post in alert["shared"][:2]]
+    else:
+        for hit in alert["evidence"][:1]:
+            lines.append(f'Post {hit["post"]}: "{hit["text"]}" (driven by: {", ".join(hit["words"])})')
     body = "\n".join(textwrap.fill(line, 100, initial_indent="  ", subsequent_indent="    ") for line in lines)
-    return "{author}: {kind} alert on {axis} at post {posts}, ".format_map(alert) + f"{backing(alert)}\n{body}"
+    when = "" if "members" in alert else f" at post {alert['posts']}"
+    return f"{whom(alert)}: {alert['kind']} alert on {alert['axis']}{when}, {backing(alert)}\n{body}"

@@ -1,12 +1,14 @@
 """Whom an alert is about: one author, or a group of them."""
 
 from collections.abc import Collection
+from typing import Literal
 
 import msgspec
 
 from polar_stream.detection.authors.track import Evidence
 
 SMALLEST_GROUP = 2
+Sign = Literal["lockstep", "scam", "hostile_text", "disguise", "pushed_link", "flood", "mob"]
 
 
 class NamedAuthor(msgspec.Struct, tag="author"):
@@ -19,6 +21,8 @@ class NamedAuthor(msgspec.Struct, tag="author"):
 
 class Group(msgspec.Struct, tag="group"):
     members: list[NamedAuthor]
+    signs: list[Sign] = []  # the rules that named them
+    told: int = 0  # how many members it had when it was last sent
 
 
 Subject = NamedAuthor | Group
@@ -29,4 +33,8 @@ def without(subject: Subject, tokens: Collection[str]) -> Subject | None:
     if isinstance(subject, NamedAuthor):
         return None if subject.token in tokens else subject
     left = [member for member in subject.members if member.token not in tokens]
-    return Group(left) if len(left) >= SMALLEST_GROUP else None
+    return (
+        msgspec.structs.replace(subject, members=left, told=min(subject.told, len(left)))
+        if len(left) >= SMALLEST_GROUP
+        else None
+    )

@@ -1,6 +1,8 @@
 """What the present settings would have done on a history. Nothing is stored, and no sink is called."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,9 +11,11 @@ import numpy as np
 from polar_stream.axes.axis import Axis
 from polar_stream.detection.alert import Alert
 from polar_stream.detection.authors.track import Burst, Test
+from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
 from polar_stream.history.corpus import encoded_posts
+from polar_stream.history.groups import GroupReplay
 from polar_stream.history.table import ScoreTable
 from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.stats import fdr
@@ -31,14 +35,37 @@ class Result(NamedTuple):
     posts_to_alert_at_30: float | None = None  # the median
     found_at_60: float | None = None
     posts_to_alert_at_60: float | None = None
+    in_groups: int | None = None  # authors whom group alerts name
 
 
 def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Result]:
     """A row for each axis that alerts, then one for all."""
-    axes, alpha = [axis for axis in loaded.axes if axis.alerts], loaded.setup.alpha
-    if not axes:
+    alerting = [axis for axis in loaded.axes if axis.alerts]
+    if not alerting:
         raise PolarError("none of the axes alerts; turn one on with `polar-stream axis set NAME --alerts`")
-    table = ScoreTable.of(encoded_posts(sources, loaded), axes, loaded.reference, loaded.encoder)
+    axes = [axis for axis in alerting if not axis.scorer.about_groups]
+    grouping = next((axis for axis in alerting if axis.scorer.about_groups), None)
+    batches = encoded_posts(sources, loaded)
+    with closing(GroupReplay(grouping.name if grouping else "")) as replay:
+        if grouping:
+            batches = replay.passing(batches, grouping, loaded)
+        rows = list(_of_authors(batches, axes, loaded)) if axes else []
+        deque(batches, maxlen=0)  # with no other axis, nothing has read them yet
+        groups = replay.alerts()
+    if grouping:
+        named, rate = {one.token for alert in groups for one in alert.authors}, _daily(len(groups), replay.days)
+        rows.append(Result(grouping.name, len(replay.posts), None, len(groups), rate, None, in_groups=len(named)))
+    rates = [row.alerts_per_day for row in rows if row.alerts_per_day is not None]
+    yield from rows
+    yield Result("all", rows[0].authors, None, sum(row.alerts for row in rows), sum(rates) if rates else None, None)
+
+
+def _daily(alerts: int, days: float) -> float | None:
+    return alerts / days if days else None
+
+
+def _of_authors(batches: Iterable[EncodedPosts], axes: Sequence[Axis], loaded: ModelsAndAxes) -> Iterator[Result]:
+    table, alpha = ScoreTable.of(batches, axes, loaded.reference, loaded.encoder), loaded.setup.alpha
     alerts, authors = table.replay(axes, alpha), int(table.authors.max()) + 1
     timed = table.times[~np.isnan(table.times)]
     days = float(np.ptp(timed)) / 86400 if len(timed) else 0.0
@@ -47,7 +74,7 @@ def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Resul
         short = np.bincount(table.authors[table.counted(axis, column)], minlength=authors) < fewest_posts(
             axis, authors * len(axes), alpha
         )
-        row = (axis.name, authors, int(short.sum()), own, own / days if days else None)
+        row = (axis.name, authors, int(short.sum()), own, _daily(own, days))
         if axis.scorer.follows_crowd:  # its hits follow from whole timelines, so none can be planted
             yield Result(*row, None)
             continue
@@ -57,8 +84,7 @@ def backtest(sources: Sequence[Source], loaded: ModelsAndAxes) -> Iterator[Resul
             found = planted.replay(axes, alpha) if onsets else []
             delays = posts_to_alert([alert for alert in found if alert.axis == axis.name], onsets)
             figures += [len(delays) / len(onsets) if onsets else None, float(np.median(delays)) if delays else None]
-        yield Result(*row, len(onsets), *figures)
-    yield Result("all", authors, None, len(alerts), len(alerts) / days if days else None, None)
+        yield Result._make([*row, len(onsets), *figures, None])
 
 
 def fewest_posts(axis: Axis, tests: int, alpha: float) -> int:

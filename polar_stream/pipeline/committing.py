@@ -5,6 +5,7 @@ from itertools import compress
 
 from polar_stream.detection.authors.author import Author
 from polar_stream.embedding.mlm import Masked
+from polar_stream.pipeline.grouping import find_groups
 from polar_stream.pipeline.learning import Scored, learn
 from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.pipeline.preparing import FORGOTTEN, SEEN, PreparedBatch
@@ -41,7 +42,9 @@ def commit(
     scored = learn(batch, writers, prepared.gradients, values, encoder.head, reference, detector)
     transaction.communities.add([*compress(batch.posts, batch.embedded)], batch.encoded.vectors)
     transaction.counts.add("posts", len(scored.posts))
-    # 5. Index the new evidence, then delete what the platform has deleted.
-    transaction.excerpts.index(authors.values(), before)
+    # 5. Look for groups, among this batch's posts and the index of recent ones.
+    quoted = find_groups(batch, writers, values, transaction)
+    # 6. Index the new evidence, then delete what the platform has deleted.
+    transaction.excerpts.index(authors.values(), before, quoted)
     apply_deletions(transaction, [record.deletion for record in records if record.deletion])
     return scored

@@ -1,4 +1,4 @@
-"""What a worker does between batches: it says that it is alive, and removes what has expired."""
+"""What a worker does between batches: it says that it is alive, tells of grown groups, and removes what has expired."""
 
 import logging
 import time
@@ -15,12 +15,14 @@ from polar_stream.store.transaction import Transaction
 log = logging.getLogger(__name__)
 
 ROUND_SECONDS = 60
+GROWTH_SECONDS = 300  # for which a group's new members wait for more
 
 
 class Upkeep:
-    def __init__(self, store: Store, sinks: Collection[str]) -> None:
+    def __init__(self, store: Store, sinks: Collection[str], muted: bool = False) -> None:
         self._store = store
         self._sinks = sinks
+        self._muted = muted
         self._due = 0.0
         self._expired: Counter[str] = Counter()
 
@@ -37,6 +39,10 @@ class Upkeep:
         self._due, self._expired = time.monotonic() + ROUND_SECONDS, Counter()
         return False
 
+    def send_grown_groups(self) -> None:
+        """At a run's end, no member waits."""
+        self._store.with_retries(lambda transaction: self._send_grown(transaction, 0))
+
     def __enter__(self) -> Self:
         return self
 
@@ -49,4 +55,9 @@ class Upkeep:
         transaction.workers.report()
         transaction.sinks.join(self._sinks)
         transaction.sinks.drop_unused()
+        self._send_grown(transaction, GROWTH_SECONDS)
         return expire_some(transaction)
+
+    def _send_grown(self, transaction: Transaction, waited: float) -> None:
+        transaction.alerts.muted = self._muted
+        transaction.groups.alerts.send_grown(waited)

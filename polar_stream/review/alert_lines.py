@@ -7,9 +7,10 @@ from typing import Final, Literal, NotRequired, TypedDict
 
 from polar_stream.detection.alert import Alert, AlertKind, Status, Verdict
 from polar_stream.detection.authors.track import Evidence
-from polar_stream.detection.subject import Group
+from polar_stream.detection.subject import Group, Sign
 from polar_stream.embedding.encoder import Encoder
 from polar_stream.review.driving_words import driving_words
+from polar_stream.review.group_lines import TOP_SHARED, SharedLine, shared
 from polar_stream.settings import Settings
 from polar_stream.store.store import Store
 from polar_stream.text.times import format_time
@@ -24,7 +25,7 @@ class OnsetLine(TypedDict):
 
 
 class EvidenceLine(TypedDict):
-    post: int
+    post: int  # below zero, its number among those whose words were not read
     id: str | None
     url: str | None
     time: str | None
@@ -55,7 +56,14 @@ class AlertLine(TypedDict):
     reason: str
     explain: str | None  # None for a temporary store, which is gone before anyone could ask
     members: NotRequired[list[str]]  # of a group, named as `author` is, who is the first of them
+    signs: NotRequired[list[Sign]]  # the rules that found a group
+    shared: NotRequired[list[SharedLine]]  # a group's first posts
     evidence: NotRequired[list[EvidenceLine]]  # posts of `author`
+
+
+def whom(alert: AlertLine) -> str:
+    others = len(alert.get("members", ())) - 1
+    return alert["author"] + (f" and {others} more" if others > 0 else "")
 
 
 def backing(alert: AlertLine) -> str:
@@ -98,6 +106,7 @@ class AlertFormatter:
         )
         if isinstance(alert.subject, Group):
             line["members"] = [member.account if reveal else member.token for member in alert.subject.members]
+            line["signs"], line["shared"] = alert.subject.signs, shared(alert.subject, reveal, TOP_SHARED)
         if reveal:
             line["evidence"] = [self._evidence(hit, alert.axis) for hit in alert.authors[0].evidence[:evidence]]
         return line
@@ -113,5 +122,7 @@ class AlertFormatter:
             time=format_time(hit.time),
             score=round(hit.score, 4),
             text=hit.text,
-            words=driving_words(hit.text, axis, self._encoder(), reference) if axis else [],
+            words=driving_words(hit.text, axis, self._encoder(), reference)
+            if axis and not axis.scorer.about_groups
+            else [],
         )

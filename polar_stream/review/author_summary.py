@@ -43,7 +43,7 @@ class AuthorSummary(TypedDict):
 
 
 def summarise(author: Author, transaction: Transaction, formatter: AlertFormatter) -> AuthorSummary:
-    axes, alerts = transaction.axes.active, list(transaction.alerts.find(AlertFilter(author=author.token)))
+    axes, alerts = transaction.axes.of_authors, list(transaction.alerts.find(AlertFilter(author=author.token)))
     summary = AuthorSummary(
         author=author.account if formatter.reveal else author.token,
         token=author.token,
@@ -93,7 +93,7 @@ def _lines(summary: AuthorSummary) -> Iterator[str]:
     latest = f", the latest at {summary['time']}" if summary["time"] else ""
     yield f"Posts: {summary['posts']} scored{latest}; {summary['skipped']} skipped"
     yield from ("", "Scores (zero is ordinary)")
-    width = max(len(score["axis"]) for score in summary["scores"])
+    width = max((len(score["axis"]) for score in summary["scores"]), default=0)
     for score in summary["scores"]:
         figure = "" if score["score"] is None else f"{score['score']:+.3f}"
         hits = "no posts yet" if score["hit_share"] is None else f"{score['hit_share']:4.0%} of posts hit"
@@ -108,6 +108,11 @@ def _lines(summary: AuthorSummary) -> Iterator[str]:
         return
     yield from ("", "Evidence" if summary["evidence"] else "No post is kept as evidence.")
     for post in summary["evidence"]:
-        where = [f"post {post['post']}", post["id"] and f"id {post['id']}", post["time"], post["url"]]
+        where = [
+            f"post {post['post']}" if post["post"] > 0 else "unread post",
+            post["id"] and f"id {post['id']}",
+            post["time"],
+            post["url"],
+        ]
         yield "  " + "  ".join(filter(None, [*where, f"({', '.join(post['axes'])})"]))
         yield f"    {' '.join(post['text'].split())}"

@@ -8,7 +8,9 @@ from polar_stream.axes.scorers.accounts import Accounts
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import KEPT_EVIDENCE, Point
+from polar_stream.detection.subject import Group
 from polar_stream.review.alert_lines import AlertFormatter, AlertLine, backing
+from polar_stream.review.group_lines import shared, shared_as_text
 from polar_stream.review.similar import Similar, most_similar
 from polar_stream.store.store import Store
 from polar_stream.text.escaping import printable
@@ -46,6 +48,10 @@ class Explanation(TypedDict):
 def explain(alert_id: str, store: Store, formatter: AlertFormatter) -> Explanation:
     with store.read() as transaction:
         alert = transaction.alerts.get(alert_id)
+        if isinstance(alert.subject, Group):  # its first member's history says nothing of the others
+            line = formatter.line(alert, KEPT_EVIDENCE)
+            line["shared"] = shared(alert.subject, formatter.reveal)
+            return Explanation(alert=line, floor=None, trajectory=[], similar=[], behaviour={})
         author = transaction.authors.get(alert.token)
         active = next((active for active in transaction.axes.active if active.axis.name == alert.axis), None)
         return Explanation(
@@ -88,9 +94,12 @@ def as_text(explanation: Explanation) -> str:
 def _lines(explanation: Explanation) -> Iterator[str]:
     alert = explanation["alert"]
     yield f"{alert['id']}: {alert['kind']} on {alert['axis']}, {alert['verdict'] or alert['status']}, {backing(alert)}"
-    yield f"Author: {alert['author']}"
     if "members" in alert:
-        yield f"Members: {', '.join(alert['members'])}"
+        yield from (f"Members ({len(alert['members'])}): {', '.join(alert['members'])}", alert["reason"], "")
+        yield "What they shared" if "evidence" in alert else "When they posted (add --reveal for accounts and posts)"
+        yield from shared_as_text(alert["shared"])
+        return
+    yield f"Author: {alert['author']}"
     yield alert["reason"]
     yield f"Onset: post {alert['onset']['post']}, {alert['onset']['time'] or 'time unknown'}. Score: {alert['score']}"
     yield from ("", "Evidence" if "evidence" in alert else "Add --reveal for the account and its posts.")

@@ -40,7 +40,7 @@ def scores(store: Store, reveal: bool = False) -> Iterator[Score]:
     """In the order of the authors' tokens."""
     assert store.setup
     with store.read() as transaction:
-        axes = transaction.axes.active
+        axes = transaction.axes.of_authors
         polar, start = _word_statistics(transaction.authors, axes), 0
         for page in transaction.authors.pages():
             vectors, rows = np.array([author.vector for author in page]), slice(start, start + len(page))

@@ -22,6 +22,7 @@ from polar_stream.store.tables.counts import Counts
 from polar_stream.store.tables.dead_letters import DeadLetters
 from polar_stream.store.tables.excerpts import Excerpts
 from polar_stream.store.tables.followed import Followed
+from polar_stream.store.tables.groups import Groups
 from polar_stream.store.tables.positions import Positions
 from polar_stream.store.tables.records import Records
 from polar_stream.store.tables.sinks import Sinks
@@ -43,7 +44,8 @@ class Transaction:
         self.communities = Communities(connection, secret)
         self.axes = Axes(connection, decoded)
         self.alerts = Alerts(connection, secret, self.counts)
-        self.excerpts = Excerpts(connection, secret, self.authors, self.alerts, self.records)
+        self.groups = Groups(connection, secret, self.alerts, self.counts)
+        self.excerpts = Excerpts(connection, secret, self.authors, self.alerts, self.records, self.groups.sightings)
         self.sinks = Sinks(connection)
         self.workers = Workers(connection)
 

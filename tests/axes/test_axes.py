@@ -121,5 +121,10 @@ def test_a_running_monitor_takes_up_added_changed_and_removed_axes(tmp_path):
 @pytest.mark.parametrize("profile", ["full", "fast"])
 def test_only_measured_axes_alert_and_each_has_a_card(profile):
     rows = cli("axis", "list", "--profile", profile).rows
-    assert {row["name"] for row in rows if row["alerts"] == "true"} == {*LABELS, "repetition", "automation"}
+    assert {row["name"] for row in rows if row["alerts"] == "true"} == {
+        *LABELS,
+        "repetition",
+        "automation",
+        "coordination",
+    }
     assert {row["name"] for row in rows} == {path.stem for path in EXAMPLES.with_name("cards").glob("*.md")}

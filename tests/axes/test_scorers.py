@@ -80,7 +80,7 @@ def test_every_kind_is_saved_whole_and_scores_own_words_alone(built_in, encoder)
         saved = Axis.decode(axis.encode())
         assert Axis.decode(saved.encode()).encode() == saved.encode()
         scores = [saved.scorer.score(v, bytearray(), False) for v in saved.scorer.prepare(batch, encoder, reference)]
-        assert list(map(math.isnan, scores)) == [True, saved.scorer.follows_crowd, True]
+        assert list(map(math.isnan, scores)) == [True, saved.scorer.follows_crowd or saved.scorer.about_groups, True]
 
 
 @pytest.mark.parametrize(

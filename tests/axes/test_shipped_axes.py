@@ -75,7 +75,7 @@ def scored(profile, tmp_path_factory):
 
 
 def test_every_axis_that_reads_a_post_alone_is_covered(scored):
-    assert scored[ORDINARY[0]]["scores"].keys() - {"repetition", "automation"} == POSTS.keys()
+    assert scored[ORDINARY[0]]["scores"].keys() - {"repetition", "automation", "coordination"} == POSTS.keys()
 
 
 @pytest.mark.parametrize("axis", POSTS)

@@ -17,10 +17,11 @@ def by(author, texts):
     return [{"author": author, "text": text} for text in texts]
 
 
-def test_the_demo_catches_the_bot_and_the_drifter_and_nobody_else(tmp_path):
+def test_the_demo_catches_the_bot_the_drifter_and_the_ring_and_nobody_else(tmp_path):
     out = cli("demo", "--out", tmp_path / "demo.html").out
     assert f"{BOT}: level alert on llm_voice" in out
     assert f"{DRIFTER}: drift alert on hate" in out
+    assert "gift_desk_00 and 11 more: group alert on coordination, outside the guarantee" in out
     assert "The other 24 authors raised no alert." in out
 
 

@@ -31,12 +31,15 @@ def demo(tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     said = cli("demo", "--state", folder / "state", "--out", folder / "demo.html").out
     assert (folder / "demo.html").as_uri() in said
+    (ring,) = cli("alerts", "--state", folder / "state", "--kind", "group", "--reveal").lines
+    cli("forget", *ring["members"], "--state", shutil.copytree(folder / "state", folder / "town"))
     return folder
 
 
 @pytest.fixture
 def state(demo, tmp_path):
-    return shutil.copytree(demo / "state", tmp_path / "state")
+    """The demo's store without its ring."""
+    return shutil.copytree(demo / "town", tmp_path / "state")
 
 
 def report(state, *flags):
@@ -56,7 +59,11 @@ def queue(page):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_demo_ends_with_a_page_that_shows_the_drift(demo, visit, width):
     page, (alert,) = visit(demo / "demo.html", width), cli("alerts", "--state", demo / "state", "--axis", "hate").lines
-    assert queue(page) == [DRIFTER, BOT]
+    assert queue(page) == ["gift_desk_00 and 11 more", DRIFTER, BOT]
+    assert page.locator("#members bdi").count() == page.locator("#evidence blockquote").count() == 12
+    assert "outside the false-discovery guarantee" in page.inner_text("#detail")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    page.click(f"#rows >> text={DRIFTER}")
     assert "no proof" in page.inner_text("#meaning")
     assert alert["reason"] in page.inner_text("#detail")
     assert set(page.locator("#evidence [dir]").all_text_contents()) <= {post["text"] for post in demo_posts()}
@@ -69,7 +76,8 @@ def test_the_demo_ends_with_a_page_that_shows_the_drift(demo, visit, width):
     assert own[0] <= ordinary[0] == 0.01 < own[-1]
     assert onset == {"x": alert["onset"]["post"] - 1, "label": "Onset"}
 
-    assert page.locator("#axes canvas").count() == len(cli("axis", "list", "--state", demo / "state").rows)
+    scored = {row["axis"] for row in cli("scores", "--state", demo / "state").rows}
+    assert page.locator("#axes canvas").count() == len(scored)
     for canvas in page.locator("#detail canvas").all():
         canvas.hover()
         assert canvas.evaluate("(c) => c.getContext('2d').getImageData(0, 0, c.width, c.height).data.some(Boolean)")
@@ -88,9 +96,14 @@ def test_without_reveal_the_file_holds_no_account_and_no_post(state, visit):
     assert "--reveal" in page.inner_text("#detail")
 
 
+def test_without_reveal_a_group_shows_only_tokens_and_times(demo, tmp_path):
+    text = report(shutil.copytree(demo / "state", tmp_path / "state")).read_text()
+    assert '"shared"' in text and not re.search(r'gift_desk|gift card|town-gifts|"r\d+"', text)
+
+
 def test_the_figures_are_those_of_scores_and_explain(state):
     content, rows = data(report(state).read_bytes()), cli("scores", "--state", state).rows
-    for axis in content["axes"]:
+    for axis in (axis for axis in content["axes"] if not axis["groups"]):
         scores, histogram = [float(row["score"]) for row in rows if row["axis"] == axis["name"]], axis["histogram"]
         inner = histogram["edges"][1:-1]
         assert np.bincount(np.digitize(scores, inner), minlength=len(inner) + 1).tolist() == histogram["authors"]
@@ -203,7 +216,7 @@ def test_mistakes_are_named_and_leave_no_file(state, tmp_path):
 
 @pytest.mark.parametrize("size", [1, 3, 100])
 def test_neighbours_are_the_nearest_however_the_pages_fall(demo, size):
-    with reading(demo / "state") as transaction:
+    with reading(demo / "town") as transaction:
         (authors,) = transaction.authors.pages()
         quiet = Author("quiet", "quiet", authors[0].raw_vector, posts=1)
         neighbours = Neighbours(authors)

@@ -69,7 +69,10 @@ def test_every_sink_gets_each_alert_and_reveals_as_it_is_told(run, state, tmp_pa
 def test_the_schema_names_every_field_and_refuses_a_wrong_alert(run):
     (alert,) = run(bots(1), flags=["--reveal"]).lines
     parts = json.loads(cli("alerts", "--schema").out)["$defs"]
-    assert alert.keys() | {"members"} == parts["alert"]["properties"].keys() | parts["brief"]["properties"].keys()
+    assert (
+        alert.keys() | {"members", "signs", "shared"}
+        == parts["alert"]["properties"].keys() | parts["brief"]["properties"].keys()
+    )
     with pytest.raises(jsonschema.ValidationError):
         valid([alert | {"kind": "other"}])
 

@@ -10,7 +10,11 @@ from polar_stream.demo.feed import demo_posts, sentences
 
 TOLERANCE = 1e-4
 FAST = ["--profile", "fast", "--metrics", "off"]
-POSTS = [post | {"author": f"{post['author']}{copy}"} for post in demo_posts() for copy in range(6)]
+POSTS = [  # an hour apart, or the copies of an author would be a group
+    post | {"author": f"{post['author']}{copy}", "time": post["time"] + 3600 * copy}
+    for post in demo_posts()
+    for copy in range(6)
+]
 
 
 def scores(state):

@@ -80,8 +80,11 @@ def test_it_opens_whole(name, state):
     for old, new in zip(before, cli("alerts", "--reveal", "--state", state).lines, strict=True):
         assert as_then(new).items() >= as_then(old).items()
     assert cli("dead-letters", "--reveal", "--state", state).lines == printed(name, "dead-letters") != []
-    *axes, added = cli("axis", "list", "--state", state).rows
-    assert (added["name"], added["alerts"]) == ("automation", "true")
+    *axes, first, second = cli("axis", "list", "--state", state).rows
+    assert [(new["name"], new["alerts"]) for new in (first, second)] == [
+        ("automation", "true"),
+        ("coordination", "true"),
+    ]
     for old, new in zip(printed(name, "axes"), axes, strict=True):
         assert new["name"] == old["name"] and (new == old or old["name"] in REPLACED)
     scores = [row for row in cli("scores", "--reveal", "--state", state).rows if row["axis"] != "automation"]

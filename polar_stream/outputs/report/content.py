@@ -7,8 +7,10 @@ import numpy as np
 
 from polar_stream.detection.alert import Alert, cumulative
 from polar_stream.detection.authors.track import Evidence
+from polar_stream.detection.subject import Group
 from polar_stream.outputs.report.distribution import Distribution
 from polar_stream.review.explanation import trajectory
+from polar_stream.review.group_lines import shared
 from polar_stream.review.service import ReviewService
 from polar_stream.review.shortlist import Selection, shortlist
 from polar_stream.review.similar import Neighbours
@@ -16,6 +18,8 @@ from polar_stream.system.release import RELEASE
 from polar_stream.system.runtime import one_blas_thread, rare_collections
 from polar_stream.text.escaping import printable
 from polar_stream.text.times import format_time
+
+_SHARED_POSTS = 100  # of each group
 
 
 def gather(review: ReviewService, selection: Selection) -> dict[str, Any]:
@@ -36,6 +40,8 @@ def gather(review: ReviewService, selection: Selection) -> dict[str, Any]:
         def entry(alert: Alert) -> dict[str, Any]:
             author = authors[alert.token]
             line = {**review.line(alert, evidence=0), "posts_now": author.posts, "trajectory": []}
+            if isinstance(alert.subject, Group):
+                return _named(line) | _group(alert.subject, review.reveal) | {"similar": []}
             if review.reveal:
                 line["evidence"] = list(map(_quote, alert.authors[0].evidence))
             if active := axes.get(alert.axis):
@@ -63,6 +69,7 @@ def gather(review: ReviewService, selection: Selection) -> dict[str, Any]:
                     "name": name,
                     "description": printable(active.axis.description),
                     "alerts": active.axis.alerts,
+                    "groups": active.axis.scorer.about_groups,
                     "floor": active.axis.floor,
                     "open": open_alerts.get(name, 0),
                     "histogram": distributions[name].histogram(),
@@ -80,6 +87,14 @@ def _quote(hit: Evidence) -> dict[str, Any]:
         "url": hit.url and printable(hit.url),
         "time": format_time(hit.time),
         "text": printable(" ".join(hit.text.split())),
+    }
+
+
+def _group(group: Group, reveal: bool) -> dict[str, Any]:
+    posts = shared(group, reveal, _SHARED_POSTS)
+    return {
+        "members": [printable(one.account) if reveal else one.token for one in group.members],
+        "shared": [{key: value and printable(" ".join(str(value).split())) for key, value in p.items()} for p in posts],
     }
 
 

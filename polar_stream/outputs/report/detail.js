@@ -57,10 +57,27 @@ function commandsPart({ id, explain, verdict }) {
   return part("Next", note, ...commands.map((command) => make("code", {}, command)));
 }
 
+function groupParts(alert) {
+  const post = ({ author, time, id, url, text }) => {
+    const source = quiet(named(author), time && ` · ${time}`, id && " · ", id && named(id), url && " · ", url && named(url));
+    return make("li", {}, text ? make("blockquote", {}, make("p", { dir: "auto" }, text), source) : source);
+  };
+  const title = make("h2", {}, `${counted(alert.members.length, "account")}: group alert on ${alert.axis}`);
+  const note = alert.evidence ? "The first posts of each member." : "Write the report with --reveal to see accounts and posts.";
+  return [
+    make("div", {}, make("div", { className: "spread" }, title, statusTag(alert)), make("p", {}, alert.reason)),
+    make("dl", {}, ...facts([["First post", alert.onset.time], ["Revision", alert.revision], ["Alert", alert.id]])),
+    part("Members", make("p", { id: "members" }, ...alert.members.flatMap((name, n) => [n > 0 && ", ", named(name)]))),
+    part("What they shared, and when", quiet(note), make("ul", { id: "evidence" }, ...alert.shared.map(post))),
+    commandsPart(alert),
+  ];
+}
+
 // `axis` is undefined if it has been removed from the store.
 function showDetail(place, alert, axis, opener) {
   for (const canvas of place.querySelectorAll("canvas")) Chart.getChart(canvas)?.destroy();
   if (!alert) return place.replaceChildren(quiet("No alert to show."));
+  if (alert.members) return place.replaceChildren(...groupParts(alert).filter(Boolean));
   const path = alert.trajectory.length ? chartBox(`The share of hits along the author's posts. ${alert.reason}`) : null;
   const above = axis?.histogram && rank(alert.standing.above);
   const crowd = above ? chartBox(above) : null;

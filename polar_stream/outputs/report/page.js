@@ -16,8 +16,8 @@ const ORDERS = {
 };
 const searchable = new Map(
   report.alerts.map((alert) => {
-    const posts = (alert.evidence ?? []).map((hit) => hit.text);
-    return [alert, [alert.id, alert.author, alert.token, alert.axis, ...posts].join("\n").toLowerCase()];
+    const posts = (alert.shared ?? alert.evidence ?? []).map((hit) => hit.text);
+    return [alert, [alert.id, alert.author, alert.token, alert.axis, ...(alert.members ?? []), ...posts].join("\n").toLowerCase()];
   }),
 );
 let chosen;
@@ -58,7 +58,7 @@ function queueRow(alert) {
   const button = make(
     "button",
     { value: alert.id, ariaCurrent: alert === chosen, onclick: () => openAlert(alert) },
-    line("spread", make("strong", {}, named(alert.author)), statusTag(alert)),
+    line("spread", make("strong", {}, named(alert.author), alert.members && ` and ${whole(alert.members.length - 1)} more`), statusTag(alert)),
     line("spread quiet", summary),
     alert.time && line("spread quiet", day(alert.time)),
   );
@@ -80,7 +80,7 @@ function showAxes() {
     const heading = [make("h3", {}, name), make("span", { className: axis.open ? "tag firing" : "tag" }, tag)];
     const summary = histogram
       ? `${counted(histogram.authors.reduce((a, b) => a + b), "author")}, median ${histogram.median.toFixed(2)}`
-      : "No author has a score yet.";
+      : axis.groups ? "Its alerts are about groups, so no author has a score." : "No author has a score yet.";
     const caption = make("figcaption", {}, make("div", { className: "spread" }, ...heading), quiet(description));
     const box = histogram && chartBox(`Scores on ${name}: ${summary}`);
     byId("axes").append(make("figure", { className: "card" }, caption, box, quiet(summary)));

@@ -13,7 +13,7 @@ import httpx
 
 from polar_stream.errors import PolarError
 from polar_stream.outputs.sinks.sink import SEND_SECONDS, Message, Sink
-from polar_stream.review.alert_lines import AlertLine, backing
+from polar_stream.review.alert_lines import AlertLine, backing, whom
 from polar_stream.settings import Settings
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.system.tls import strict_refusal
@@ -99,7 +99,7 @@ class Alertmanager(_Http):
         if message["type"] == "alert":
             labels |= {"alertname": "PolarStreamAlert", "axis": message["axis"], "kind": message["kind"]}
             labels["token"] = message["token"]
-            notes |= {"author": printable(message["author"]), "p": "" if message["p"] is None else str(message["p"])}
+            notes |= {"author": printable(whom(message)), "p": "" if message["p"] is None else str(message["p"])}
             notes["explain"] = message["explain"] or ""
         ends = datetime.now(UTC) + (timedelta() if message.get("status") == "resolved" else self._LIFE)
         return {"labels": labels, "annotations": notes, "endsAt": ends.isoformat(timespec="milliseconds")}
@@ -124,7 +124,7 @@ def _message_id(message: Message) -> str:
 def _chat_text(message: Message) -> str:
     if message["type"] == "alert":
         lines = [
-            "{author}: {kind} alert on {axis} is {status}, ".format_map(message) + backing(message),
+            whom(message) + ": {kind} alert on {axis} is {status}, ".format_map(message) + backing(message),
             message["reason"],
         ]
         lines += filter(None, [message["explain"]])

@@ -94,7 +94,8 @@ class Metrics:
             self._alert_labels.discard(labels)
             self._alerts.remove(*labels)
         for axis in (active.axis for active in axes if active.axis.alerts):
-            for kind in ["level", "drift"] + ["urgent"] * bool(axis.urgent):
+            kinds = ["group"] if axis.scorer.about_groups else ["level", "drift"] + ["urgent"] * bool(axis.urgent)
+            for kind in kinds:
                 self._alert_counter(axis.name, kind, "firing")  # a counter that first appears at 1 shows no increase
 
     def _alert_counter(self, axis: str, kind: str, status: str) -> Counter:

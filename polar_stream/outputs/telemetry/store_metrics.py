@@ -35,7 +35,7 @@ class StoreCollector(Collector):
 
 
 def _signals(transaction: Transaction, alpha: float) -> Iterator[Metric]:
-    axes, tests = transaction.axes.active, transaction.axes.arrivals.alerting
+    axes, tests = transaction.axes.of_authors, transaction.axes.arrivals.alerting
     alerting, open_alerts = [active for active in axes if active.axis.alerts], transaction.alerts.open_by_axis()
 
     def by_axis(name: str, text: str, among: list[ActiveAxis], value: Callable[[ActiveAxis], float]) -> Metric:
@@ -49,7 +49,9 @@ def _signals(transaction: Transaction, alpha: float) -> Iterator[Metric]:
     yield by_axis("rejections_total", "Tests rejected.", alerting, lambda w: w.state.rejected)
     yield by_axis("waiting_tests", "Tests that are near rejection.", alerting, lambda w: len(w.state.waiting))
     yield by_axis("bh_threshold", "The p at which a test begun now would be rejected.", alerting, threshold)
-    yield by_axis("open_alerts", "Alerts that are firing.", axes, lambda w: open_alerts.get(w.axis.name, 0))
+    yield by_axis(
+        "open_alerts", "Alerts that are firing.", transaction.axes.active, lambda w: open_alerts.get(w.axis.name, 0)
+    )
     yield by_axis("platform_hit_ratio", "Recent hit share of typical authors.", axes, lambda w: w.state.hit_rate.recent)
     yield by_axis("platform_lift_ratio", "That share over its usual level.", axes, lambda w: w.state.hit_rate.lift)
     yield by_axis("floor_ratio", "The floor in force.", axes, lambda w: w.state.hit_rate.terms(w.axis.floor)[0])

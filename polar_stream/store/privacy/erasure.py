@@ -48,6 +48,7 @@ def remove_authors(transaction: Transaction, tokens: Collection[str]) -> int:
     transaction.authors.flush()
     transaction.authors.remove(tokens)
     transaction.excerpts.remove(tokens)
+    transaction.groups.remove(tokens)
     for active in transaction.axes.active:
         for token in tokens:
             active.state.waiting.pop(token, None)

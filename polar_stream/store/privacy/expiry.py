@@ -5,6 +5,7 @@ from collections import Counter
 import msgspec
 from sqlalchemy import select
 
+from polar_stream.detection.groups.sighting import KEPT_DAYS
 from polar_stream.settings import Settings
 from polar_stream.store import clock
 from polar_stream.store.privacy.erasure import remove_authors
@@ -53,6 +54,7 @@ def expire_some(transaction: Transaction) -> Counter[str] | None:
         excerpts=transaction.excerpts.expire(_first_kept(keep.keep_evidence), _AUTHORS),
         dead_letters=transaction.dead_letters.expire(_first_kept(keep.keep_dead_letters), _ROWS),
         post_keys=keys,
+        group_index=transaction.groups.expire(max(map(_first_kept, (KEPT_DAYS, keep.keep_evidence))), _ROWS),
     )
     return expired if expired or renewed else None
 

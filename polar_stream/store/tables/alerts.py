@@ -53,13 +53,16 @@ class Alerts:
         else:
             self.update(msgspec.structs.replace(self.get(alert.id), status=alert.status, verdict=alert.verdict))
         self.announced.append(alert)
+        self.enqueue(alert)
+
+    def enqueue(self, alert: Alert) -> None:
         if self.muted:
             self._counts.add("muted")
         else:
             self._connection.execute(outbox.insert(), {"alert": alert.id, "sealed": self._secret.seal_value(alert)})
 
     def update(self, alert: Alert) -> None:
-        """For a change that leaves its subject as it is."""
+        """Whom it names is indexed apart, and is not changed by this."""
         self._connection.execute(alerts.update().where(alerts.c.id == alert.id).values(self._row(alert)))
 
     def get(self, id: str) -> Alert:

@@ -38,6 +38,11 @@ class Axes:
             for row in rows
         ]
 
+    @property
+    def of_authors(self) -> list[ActiveAxis]:
+        """Those on which an author has a score and a test."""
+        return [active for active in self.active if not active.axis.scorer.about_groups]
+
     @cached_property
     def arrivals(self) -> StartedTests:
         return msgspec.json.decode(self._connection.execute(select(store.c.arrivals)).scalar_one(), type=StartedTests)

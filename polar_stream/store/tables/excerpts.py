@@ -15,22 +15,32 @@ from polar_stream.store.tables.alerts import Alerts
 from polar_stream.store.tables.authors import Authors
 from polar_stream.store.tables.records import Records
 from polar_stream.store.tables.schema import excerpts
+from polar_stream.store.tables.sightings import Sightings
 
 
 class Excerpts:
     def __init__(
-        self, connection: Connection, secret: Secret, authors: Authors, alerts: Alerts, records: Records
+        self,
+        connection: Connection,
+        secret: Secret,
+        authors: Authors,
+        alerts: Alerts,
+        records: Records,
+        sightings: Sightings,
     ) -> None:
         self._connection = connection
         self._secret = secret
         self._authors = authors
         self._alerts = alerts
         self._records = records
+        self._sightings = sightings
 
-    def index(self, authors: Collection[Author], before: Mapping[str, int]) -> None:
-        """Note the evidence that has come since each author had `before` posts, by token."""
+    def index(
+        self, authors: Collection[Author], before: Mapping[str, int], quoted: Collection[NamedAuthor] = ()
+    ) -> None:
+        """Note the evidence since each author had `before` posts, by token, and what groups have `quoted`."""
         held = [(a.token, hit) for a in authors for track in a.tracks.values() for hit in track.evidence]
-        named = [one for alert in self._alerts.announced for one in alert.authors]
+        named = [one for alert in self._alerts.announced for one in alert.authors] + [*quoted]
         new = {(token, hit.post): hit.id for token, hit in held if hit.post > before.get(token, hit.post)}
         new |= self._unindexed(named)
         if not new:
@@ -83,6 +93,7 @@ class Excerpts:
             for track in author.tracks.values():
                 track.evidence = [hit for hit in track.evidence if hit.post not in posts[token]]
         self._alerts.drop_evidence(posts)
+        self._sightings.drop_words(posts)
         one = excerpts.delete().where(excerpts.c.token == bindparam("whose"), excerpts.c.post == bindparam("which"))
         self._connection.execute(one, [{"whose": token, "which": post} for token in posts for post in posts[token]])
 

@@ -94,6 +94,31 @@ alert_authors = Table(  # whom each alert names: its author, or every member of 
     Column("token", _Token, primary_key=True),
     Column("alert", Text, primary_key=True, index=True),
 )
+sightings = Table(  # who posted which item lately
+    "sightings",
+    metadata,
+    Column("number", _Serial, primary_key=True),
+    Column("slot", BigInteger, nullable=False, index=True),  # a key of the item and its quarter of an hour
+    Column("owner", BigInteger, nullable=False, index=True),  # a key of the author
+    _day(),
+    _sealed(),
+)
+ties = Table(  # pairs of authors who posted the same items
+    "ties",
+    metadata,
+    _key(),
+    Column("first", BigInteger, nullable=False, index=True),  # as `owner`
+    Column("second", BigInteger, nullable=False, index=True),
+    Column("firm", Boolean, nullable=False),
+    _day(),
+    _sealed(),
+)
+anchors = Table(  # the group that each item gave away
+    "anchors", metadata, _key(), Column("alert", Text, nullable=False, index=True), _day()
+)
+grown = Table(  # groups with members that sinks have not been told of
+    "grown", metadata, Column("alert", Text, primary_key=True), Column("since", Float, nullable=False)
+)
 outbox = Table(
     "outbox",
     metadata,

@@ -1,0 +1,1 @@
+"""Accounts that act together. The rules are fixed, so their alerts have no p; see docs/groups.md."""

@@ -1,0 +1,33 @@
+"""What a batch of posts does to groups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from polar_stream.axes.scorers.coordination import Shared
+from polar_stream.detection.authors.author import Author
+from polar_stream.detection.groups.detector import Arrival
+from polar_stream.detection.subject import NamedAuthor
+from polar_stream.embedding.posts import EncodedPosts
+from polar_stream.store.transaction import Transaction
+
+
+def find_groups(
+    batch: EncodedPosts, authors: Sequence[Author], prepared: Sequence[Sequence[Any]], transaction: Transaction
+) -> list[NamedAuthor]:
+    """`authors` has an entry for each post, and has counted the batch. Returns what may be quoted anew."""
+    for active, shared in zip(transaction.axes.active, prepared, strict=True):
+        if active.axis.scorer.about_groups and active.axis.alerts and batch.posts:
+            # A store has one index, which a second such axis would fill twice.
+            return transaction.groups.observe(active.axis.name, _arrivals(batch, authors, shared))
+    return []
+
+
+def _arrivals(batch: EncodedPosts, authors: Sequence[Author], prepared: Sequence[Shared]) -> list[Arrival]:
+    """Posts are numbered by counting back from their authors' totals."""
+    totals = {author.token: (author.posts, author.skipped) for author in authors}
+    arrivals = []
+    for post, is_read, author, shared in reversed([*zip(batch.posts, batch.read, authors, prepared, strict=True)]):
+        read, unread = totals[author.token]
+        arrivals.append(Arrival(post, shared, author.token, read if is_read else -unread, read + unread))
+        totals[author.token] = read - is_read, unread - (not is_read)
+    return arrivals[::-1]
