@@ -20,8 +20,6 @@ DESCRIPTIONS = {
     "scam": "fake giveaways, phishing and get-rich offers",
     "llm_voice": "written in the manner of a language model",
 }
-# Twice what a threshold lets through of its worst group, since some authors write nothing but such posts.
-_LOWEST_FLOOR = 0.03
 _SURE_MARGIN = 1.5  # the least by which a sure hit passes the threshold, in log-odds
 _POSTS = 100  # of each author
 URGENCY = Urgency(alone=0.99, together=0.5, posts=3)
@@ -39,13 +37,13 @@ def classified_axes(data: Data) -> Iterator[Axis]:
             alerts=bool(languages),
             languages=languages or ["en"],
             threshold=0.5,
-            floor=_LOWEST_FLOOR,
-            usual=_LOWEST_FLOOR,
+            floor=Classified.lowest_floor,
+            usual=Classified.lowest_floor,
             recall=limits["en"]["recall"],
         )
         scores = data.scores(axis, posts)
         counts = by_author(np.array(posts.authors), scores > axis.threshold)
-        axis.floor, axis.usual = max(derive_floor(*counts), _LOWEST_FLOOR), round(usual_share(*counts), 5)
+        axis.floor, axis.usual = max(derive_floor(*counts), Classified.lowest_floor), round(usual_share(*counts), 5)
         axis.centre = round(float(scores.mean()), 5)
         rare = expit(max(logit(limits["en"]["one_in"]["1000"]) + shifts["en"], _SURE_MARGIN))
         axis.sure = level_at(round(float(rare), 4), scores, np.array(posts.authors))

@@ -20,6 +20,8 @@ from polar_stream.axes.axis import Axis
 from polar_stream.axes.catalog import shipped_reference
 from polar_stream.embedding.building.cache import EXPORT_VERSION
 from polar_stream.embedding.classifier import Classifier
+from polar_stream.embedding.classifier.scoring import digest
+from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL
 from polar_stream.embedding.encoder import Encoded, Encoder, Models
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.feeds.records.plain import Draft, to_draft
@@ -90,17 +92,18 @@ class RememberingClassifier(Classifier):
     """Keeps its work on disk, since recipes and benchmarks meet the same posts many times."""
 
     def chances(self, texts: Sequence[str], languages: Sequence[str]) -> np.ndarray:
-        posts = list(zip(texts, languages, strict=True))
-        with closing(sqlite3.connect(CACHE / f"chances-{self.version}.db", timeout=600)) as db:
-            db.execute("CREATE TABLE IF NOT EXISTS known (text, language, chances, PRIMARY KEY (text, language))")
+        networks = (digest(ENGLISH if language == "en" else MULTILINGUAL) for language in languages)
+        posts = list(zip(texts, languages, networks, strict=True))
+        with closing(sqlite3.connect(CACHE / "chances.db", timeout=600)) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS known (text, network, chances, PRIMARY KEY (text, network))")
 
-            def find(post: tuple[str, str]) -> tuple[bytes] | None:
-                return db.execute("SELECT chances FROM known WHERE text = ? AND language = ?", post).fetchone()
+            def find(post: tuple[str, str, str]) -> tuple[bytes] | None:
+                return db.execute("SELECT chances FROM known WHERE text = ? AND network = ?", post[::2]).fetchone()
 
             for new in batched((post for post in dict.fromkeys(posts) if not find(post)), 2048, strict=False):
-                found = super().chances(*zip(*new, strict=True))
+                found = super().chances([post[0] for post in new], [post[1] for post in new])
                 with db:
-                    rows = ((*post, row.tobytes()) for post, row in zip(new, found, strict=True))
+                    rows = ((*post[::2], row.tobytes()) for post, row in zip(new, found, strict=True))
                     db.executemany("REPLACE INTO known VALUES (?, ?, ?)", rows)
             return np.array([np.frombuffer(find(post)[0], np.float32) for post in posts])
 

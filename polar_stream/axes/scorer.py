@@ -21,6 +21,7 @@ class Scorer(msgspec.Struct, kw_only=True):
     """Its fields are saved with the axis's settings. A score of NaN leaves a post out of the axis's tests."""
 
     counts_repeats: ClassVar[bool] = False  # whether a wording that its author has used before is evidence again
+    lowest_floor: ClassVar[float] = 0  # below which `calibrate` does not go
     follows_crowd: ClassVar[bool] = False  # whether `score_in_crowd` takes the place of `score`
     about_groups: ClassVar[bool] = False  # whether its alerts are about groups, and no author has a score
 

@@ -66,7 +66,8 @@ def calibrated(axis: Axis, table: ScoreTable, column: int) -> Axis:
     scores = table.scores[counted, column]
     threshold = float(np.quantile(scores, 1 - TOP_SHARE)) if axis.relative else axis.threshold
     counts = by_author(table.authors[counted], scores > threshold)
-    limits = {"threshold": threshold, "floor": derive_floor(*counts), "usual": usual_share(*counts)}
+    floor = max(derive_floor(*counts), axis.scorer.lowest_floor)
+    limits = {"threshold": threshold, "floor": floor, "usual": usual_share(*counts)}
     sure = axis.sure and level_at(axis.sure.threshold, scores, table.authors[counted])
     return msgspec.structs.replace(axis, sure=sure, centre=float(np.nanmean(table.scores[:, column])), **limits)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference, ReferenceBuilder
+from polar_stream.axes.scorers.repetition import Repetition
 from polar_stream.axes.scorers.words import Words
 from polar_stream.axes.word_lists import WordLists, word_axis
 from polar_stream.errors import PolarError
@@ -86,13 +87,14 @@ def _change_vectors(transaction: Transaction, before: Reference, after: Referenc
     def carried(vector: np.ndarray, centre: np.ndarray) -> bytearray:
         return bytearray(_carried(vector, centre, before, after, kept).astype("<f4").tobytes())
 
+    repetition = {active.id for active in transaction.axes.active if isinstance(active.axis.scorer, Repetition)}
+    sketched = set() if "words" in kept else repetition
     zero = np.zeros_like(after.mean)
     for page in transaction.authors.pages():
         for author in page:
             author.raw_vector = carried(author.vector, zero)
             author.missed = {view: author.missed.get(view, 0) if view in kept else author.posts for view in after.views}
-            if "words" not in kept:
-                author.memories = {}
+            author.memories = {axis: memory for axis, memory in author.memories.items() if axis not in sketched}
         transaction.authors.save(page)
     communities = list(transaction.communities.find())
     for community in communities:

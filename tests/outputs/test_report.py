@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from harness.commands import cli
 from harness.stores import multiply
 from polar_stream import Settings
+from polar_stream.axes.catalog import classified
 from polar_stream.demo.feed import BOT, DRIFTER, demo_posts
 from polar_stream.detection.authors.author import Author
 from polar_stream.outputs.report.page import render
@@ -73,7 +74,7 @@ def test_the_demo_ends_with_a_page_that_shows_the_drift(demo, visit, width):
     chart = page.locator("#detail canvas").first
     own, ordinary = chart.evaluate(f"(c) => ({CHART})(c).data.datasets.map((set) => set.data.map(({{y}}) => y))")
     onset = chart.evaluate(f"(c) => ({CHART})(c).config.options.plugins.marks.at[0]")
-    assert own[0] <= ordinary[0] == 0.01 < own[-1]
+    assert own[0] <= ordinary[0] == classified("hate").floor < own[-1]
     assert onset == {"x": alert["onset"]["post"] - 1, "label": "Onset"}
 
     scored = {row["axis"] for row in cli("scores", "--state", demo / "state").rows}

@@ -2,6 +2,7 @@
 
 import math
 from itertools import compress
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit, logit
@@ -14,6 +15,9 @@ from polar_stream.embedding.posts import EncodedPosts
 
 
 class Classified(Scorer, kw_only=True):
+    # Twice what a threshold lets through of its worst group, since some authors write nothing but such posts.
+    lowest_floor: ClassVar[float] = 0.03
+
     label: str
     shifts: dict[str, float] = {}  # by language, in log-odds: they put each language's measured threshold at 0.5
 

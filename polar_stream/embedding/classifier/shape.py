@@ -6,7 +6,7 @@ from typing import NamedTuple
 LABELS = ("hate", "violence", "toxicity", "scam", "llm_voice")
 LANGUAGES = ("en", "es", "de", "fr", "pt", "it", "nl", "pl", "ar", "hi", "zh")
 WINDOW = 128  # tokens that a network reads at once, with the two that frame them
-SUSPECT = -3.5  # a post goes on past the early exit if any of its logits there is above this
+SUSPECT = -1.75  # a post goes on past the early exit if any of its logits there is above this
 FOLDER = Path(__file__).parent
 LIMITS = FOLDER / "limits.json"
 

@@ -46,7 +46,7 @@ def _vectors(store: Store, reveal: bool) -> Iterator[AuthorVector]:
     with store.read() as transaction:
         for page in transaction.authors.pages():
             for author in page:
-                yield AuthorVector(author.account if reveal else author.token, author.posts, author.vector)
+                yield AuthorVector(author.account if reveal else author.token, author.posts_in("words"), author.vector)
 
 
 def _communities(store: Store, _reveal: bool) -> Iterator[CommunityVector]:
