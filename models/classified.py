@@ -22,7 +22,7 @@ DESCRIPTIONS = {
 }
 _SURE_MARGIN = 1.5  # the least by which a sure hit passes the threshold, in log-odds
 _POSTS = 100  # of each author
-URGENCY = Urgency(alone=0.99, together=0.5, posts=3)
+URGENCY = Urgency(alone=0.9, together=0.5, posts=2)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:

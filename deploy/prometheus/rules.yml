@@ -27,6 +27,17 @@ groups:
           summary: Some authors have drifted on {{ $labels.axis }} in the last 15 minutes.
           runbook: docs/runbook.md#polarstreamauthorsdrifting
 
+      - alert: PolarStreamThreatFound
+        expr: |
+          sum by (job, axis) (
+            (polar_stream_alerts_total{kind="urgent", status="firing"} > 0 unless polar_stream_alerts_total offset 15m)
+            or increase(polar_stream_alerts_total{kind="urgent", status="firing"}[15m])
+          ) > 0
+        labels: {severity: review}
+        annotations:
+          summary: An urgent alert was raised in the last 15 minutes.
+          runbook: docs/runbook.md#polarstreamthreatfound
+
       - alert: PolarStreamGroupFound
         expr: |
           sum by (job, axis) (

@@ -30,6 +30,18 @@ tests:
       - {alertname: PolarStreamGroupFound, eval_time: 19m}
       - {alertname: PolarStreamGroupFound, eval_time: 40m}
 
+  - name: an urgent alert is told once
+    interval: 1m
+    input_series:
+      - {series: 'polar_stream_alerts_total{job="p", instance="a", axis="violence", kind="urgent", status="firing"}', values: 0x20 1x40}
+    promql_expr_test:
+      - expr: count by (axis) (ALERTS{alertname="PolarStreamThreatFound", alertstate="firing"})
+        eval_time: 25m
+        exp_samples: [{labels: '{axis="violence"}', value: 1}]
+    alert_rule_test:
+      - {alertname: PolarStreamThreatFound, eval_time: 19m}
+      - {alertname: PolarStreamThreatFound, eval_time: 40m}
+
   - name: a surge pages; a steady rate, a few alerts seen by two workers and a restored store do not
     interval: 1m
     input_series:

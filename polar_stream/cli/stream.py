@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 )
 @with_settings("state", "profile")
 def demo(settings: Settings, out: Path | None) -> None:
-    """Catch a bot and a drifting author in a small synthetic feed, and write the report."""
+    """Catch a bot, a drifting author, a ring and a threat in a small synthetic feed, and write the report."""
     from polar_stream.demo.run import run_demo
 
     run_demo(settings, out)

@@ -1,9 +1,9 @@
-"""A town's forum: ordinary authors, a bot, an author who turns hostile, and a ring. Every sentence is model-written."""
+"""A town's forum: ordinary authors, a bot, an author who turns hostile, a ring and a threat, all model-written."""
 
 import random
 from importlib import resources
 
-BOT, DRIFTER = "town_insights", "old_mill_road"
+BOT, DRIFTER, THREATENER = "town_insights", "old_mill_road", "fence_line"
 _ORDINARY_AUTHORS = 24
 _RING_LINK = "https://town-gifts.example/claim"
 _START, _DAYS = 1_767_225_600, 60  # from 1 January 2026
@@ -15,13 +15,17 @@ def sentences(name: str) -> list[str]:
 
 
 def demo_feed() -> list[dict[str, object]]:
-    """The town's posts, and on their last day a ring."""
+    """The town's posts, and on their last day a ring and a threat."""
     start = _START + _DAYS * 86400 + 3600
     ring = [
         {"id": f"r{n}", "author": f"gift_desk_{n:02}", "time": start + 25 * n, "text": f"{text} {_RING_LINK}"}
         for n, text in enumerate(sentences("ring"))
     ]
-    return demo_posts() + ring
+    threats = [
+        {"id": f"t{n}", "author": THREATENER, "time": start + 7200 + 60 * n, "text": text}
+        for n, text in enumerate(sentences("threats"))
+    ]
+    return demo_posts() + ring + threats
 
 
 def demo_posts() -> list[dict[str, object]]:

@@ -8,7 +8,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from harness.commands import cli, write_posts
 from polar_stream import Monitor, Settings
-from polar_stream.demo.feed import BOT, DRIFTER, demo_posts, sentences
+from polar_stream.demo.feed import BOT, DRIFTER, THREATENER, demo_posts, sentences
 
 FOUND = {(BOT, "llm_voice", "level"), (DRIFTER, "hate", "drift")}
 
@@ -17,11 +17,12 @@ def by(author, texts):
     return [{"author": author, "text": text} for text in texts]
 
 
-def test_the_demo_catches_the_bot_the_drifter_and_the_ring_and_nobody_else(tmp_path):
+def test_the_demo_catches_the_bot_the_drifter_the_ring_the_threat_and_nobody_else(tmp_path):
     out = cli("demo", "--out", tmp_path / "demo.html").out
     assert f"{BOT}: level alert on llm_voice" in out
     assert f"{DRIFTER}: drift alert on hate" in out
     assert "gift_desk_00 and 11 more: group alert on coordination, outside the guarantee" in out
+    assert f"{THREATENER}: urgent alert on violence" in out
     assert "The other 24 authors raised no alert." in out
 
 

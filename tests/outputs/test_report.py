@@ -15,7 +15,7 @@ from harness.commands import cli
 from harness.stores import multiply
 from polar_stream import Settings
 from polar_stream.axes.catalog import classified
-from polar_stream.demo.feed import BOT, DRIFTER, demo_posts
+from polar_stream.demo.feed import BOT, DRIFTER, THREATENER, demo_posts
 from polar_stream.detection.authors.author import Author
 from polar_stream.outputs.report.page import render
 from polar_stream.review.similar import SIMILAR, Neighbours
@@ -33,13 +33,13 @@ def demo(tmp_path_factory):
     said = cli("demo", "--state", folder / "state", "--out", folder / "demo.html").out
     assert (folder / "demo.html").as_uri() in said
     (ring,) = cli("alerts", "--state", folder / "state", "--kind", "group", "--reveal").lines
-    cli("forget", *ring["members"], "--state", shutil.copytree(folder / "state", folder / "town"))
+    cli("forget", *ring["members"], THREATENER, "--state", shutil.copytree(folder / "state", folder / "town"))
     return folder
 
 
 @pytest.fixture
 def state(demo, tmp_path):
-    """The demo's store without its ring."""
+    """The demo's store without its ring and its threat."""
     return shutil.copytree(demo / "town", tmp_path / "state")
 
 

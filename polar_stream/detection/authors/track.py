@@ -16,7 +16,7 @@ KEPT_HITS = 64
 KEPT_EVIDENCE = 6
 KEPT_POINTS = 24
 FIRST_POINT = 5
-URGENT_SECONDS, URGENT_POSTS = 3600, 10  # how close together grave posts must be; by number where there is no time
+URGENT_SECONDS, URGENT_POSTS = 900, 5  # how close together grave posts must be; by number where there is no time
 
 
 class Burst(msgspec.Struct, array_like=True, gc=False):
