@@ -116,12 +116,13 @@ def main(folder: Path) -> None:
     alerted = defaultdict(lambda: defaultdict(set))
     with (
         patch.object(encoder, "Classifier", RememberingClassifier),
-        Monitor(Settings(profile="fast", reveal=True)) as monitor,
+        Monitor(Settings(profile="fast")) as monitor,
     ):
         print(monitor.watch(feed))
+        kind_of = {monitor.store.secret.token(post["author"]): post["author"].rpartition("/")[0] for post in feed}
         for alert in monitor.alerts():
             for author in alert.get("members") or [alert["author"]]:
-                alerted[author.rpartition("/")[0]]["urgent" if alert["kind"] == "urgent" else alert["axis"]].add(author)
+                alerted[kind_of[author]]["urgent" if alert["kind"] == "urgent" else alert["axis"]].add(author)
     rows = (
         [
             kind,

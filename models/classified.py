@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import logit
 
 from models.data import TUNE, Data
 from polar_stream.axes.axis import Axis, Urgency
 from polar_stream.axes.levels import level_at
 from polar_stream.axes.scorers.classifier import Classified
 from polar_stream.embedding.classifier.shape import LIMITS
-from polar_stream.stats.floors import by_author, derive_floor, usual_share
+from polar_stream.stats.floors import by_author, usual_share
 
 DESCRIPTIONS = {
     "hate": "attacks on people for their race, religion, gender or the like",
@@ -20,13 +20,17 @@ DESCRIPTIONS = {
     "scam": "fake giveaways, phishing and get-rich offers",
     "llm_voice": "written in the manner of a language model",
 }
-_SURE_MARGIN = 1.5  # the least by which a sure hit passes the threshold, in log-odds
+_SURE = 0.67  # twice the odds of a hit
+_LOWEST_FLOORS = {"hate": 0.05}  # it hits that share of tweets with the in-group n-word, and more of counter-speech
 _POSTS = 100  # of each author
 URGENCY = Urgency(alone=0.9, together=0.5, posts=2)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:
-    posts = data.timelines(TUNE, _POSTS)
+    """A floor must hold on each kind of platform, so it is the higher of those from two crowds."""
+    people = data.labels("botornot_en")
+    tweets = data.timelines(TUNE, _POSTS, ("reddit_people", "twitter_people", "botornot_en"))
+    crowds = data.timelines(TUNE, _POSTS), tweets.where(people.get(author) != "bot" for author in tweets.authors)
     for label, limits in json.loads(LIMITS.read_text())["labels"].items():
         shifts = {language: round(-float(logit(limit["threshold"])), 3) for language, limit in limits.items()}
         languages = [language for language, limit in limits.items() if limit["alerts"]]
@@ -41,11 +45,12 @@ def classified_axes(data: Data) -> Iterator[Axis]:
             usual=Classified.lowest_floor,
             recall=limits["en"]["recall"],
         )
-        scores = data.scores(axis, posts)
-        counts = by_author(np.array(posts.authors), scores > axis.threshold)
-        axis.floor, axis.usual = max(derive_floor(*counts), Classified.lowest_floor), round(usual_share(*counts), 5)
+        scored = [(data.scores(axis, crowd), np.array(crowd.authors)) for crowd in crowds]
+        floors = [level_at(axis.threshold, *crowd).floor for crowd in scored]
+        axis.floor = max(*floors, _LOWEST_FLOORS.get(label, axis.floor))
+        axis.sure = max((level_at(_SURE, *crowd) for crowd in scored), key=lambda level: level.floor)
+        scores, authors = scored[0]
+        axis.usual = round(usual_share(*by_author(authors, scores > axis.threshold)), 5)
         axis.centre = round(float(scores.mean()), 5)
-        rare = expit(max(logit(limits["en"]["one_in"]["1000"]) + shifts["en"], _SURE_MARGIN))
-        axis.sure = level_at(round(float(rare), 4), scores, np.array(posts.authors))
         axis.urgent = URGENCY if label == "violence" else None
         yield axis

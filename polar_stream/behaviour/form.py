@@ -11,7 +11,7 @@ from polar_stream.text.words import terms
 
 SKETCH_BITS = 4096
 WORDS, LINK, MENTION, HASHTAG = 1, 2, 3, 4  # the parts of a shape
-NO_SHAPE = "\0"  # of a repost, which is someone else's, and of small talk, which is everyone's
+NO_SHAPE = "\0"  # of a repost, an answer to a quotation, and small talk
 
 _MOST_PARTS = 6  # so that a shape is one character, in base 5
 _MOST_TRIPLES = 24
@@ -66,6 +66,8 @@ def form_of(post: Post) -> Form:
         second_person=not _SECOND_PERSON.isdisjoint(words),
     )
     shape = chr(sum(part * 5**place for place, part in enumerate(parts)))
+    if post.quoted and not marks.link:  # those who answer abuse use stock phrases, around other words each time
+        return Form(post.time, marks)
     if len(words) < SHORT and is_small_talk(own) and not (words and marks.link):
         return Form(post.time, marks, shape if marks.link else NO_SHAPE)
     return Form(post.time, marks, shape, _short(words[0]), _short(words[-1]), _triples(words), math.log(len(own)))
