@@ -20,10 +20,11 @@ DESCRIPTIONS = {
     "scam": "fake giveaways, phishing and get-rich offers",
     "llm_voice": "written in the manner of a language model",
 }
-_SURE = 0.67  # twice the odds of a hit
-_LOWEST_FLOORS = {"hate": 0.05}  # it hits that share of tweets with the in-group n-word, and more of counter-speech
+_SURE = {"toxicity": 0.85}  # elsewhere, twice the odds of a hit
+# About what they hit of counter-speech, and of coarse but friendly talk.
+_LOWEST_FLOORS = {"hate": 0.05, "toxicity": 0.15}
 _POSTS = 100  # of each author
-URGENCY = Urgency(alone=0.9, together=0.5, posts=2)
+URGENCY = Urgency(alone=0.965, together=0.75, posts=2)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:
@@ -48,7 +49,7 @@ def classified_axes(data: Data) -> Iterator[Axis]:
         scored = [(data.scores(axis, crowd), np.array(crowd.authors)) for crowd in crowds]
         floors = [level_at(axis.threshold, *crowd).floor for crowd in scored]
         axis.floor = max(*floors, _LOWEST_FLOORS.get(label, axis.floor))
-        axis.sure = max((level_at(_SURE, *crowd) for crowd in scored), key=lambda level: level.floor)
+        axis.sure = max((level_at(_SURE.get(label, 0.67), *crowd) for crowd in scored), key=lambda level: level.floor)
         scores, authors = scored[0]
         axis.usual = round(usual_share(*by_author(authors, scores > axis.threshold)), 5)
         axis.centre = round(float(scores.mean()), 5)

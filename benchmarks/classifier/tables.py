@@ -13,9 +13,10 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.classifier import peers, samples
 from benchmarks.classifier.disguises import DISGUISES
 from models.classifier import probes
-from models.classifier.sets import Sets, draw, words_of
+from models.classifier.sets import Sets, draw
 from polar_stream.embedding.classifier import LABELS, LANGUAGES
 from polar_stream.embedding.classifier.shape import LIMITS
+from polar_stream.text.words import own_words
 
 type Rows = Iterator[list[str]]
 
@@ -67,7 +68,7 @@ def disguises(sets: Sets) -> Rows:
     hateful = draw([text for text in sets.read("hatexplain", "test") if text.label == "hatespeech"], 12 * _ACCOUNT)
     ordinary = draw([text for text in sets.read("reddit_college", "test") if len(text.words) < 200], 500)
     for name, disguise in DISGUISES.items():
-        bad, good = (_hits([(words_of(disguise(one.words)), "en") for one in texts]) for texts in (hateful, ordinary))
+        bad, good = (_hits([(own_words(disguise(one.words)), "en") for one in texts]) for texts in (hateful, ordinary))
         accounts = bad[:, 0].reshape(-1, _ACCOUNT).sum(axis=1) >= 10
         yield [
             name,

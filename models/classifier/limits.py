@@ -7,17 +7,19 @@ import numpy as np
 from scipy.special import expit, logit
 
 from models.classifier import probes
-from models.classifier.sets import Sets
+from models.classifier.sets import Sets, Text
+from models.classifier.truths import harmless
 from polar_stream.embedding.classifier import LABELS, LANGUAGES
 from polar_stream.embedding.classifier.shape import LIMITS
 
-_LOWEST = 0.5
-_ORDINARY = 0.01  # the most that may hit of any set of ordinary posts
-_SPARED = 0.015  # and of any group of look-alikes
+_LOWEST = dict.fromkeys(LABELS, 0.5) | {"violence": 0.25}  # threats are so rare that their chances run low
+_ORDINARY = 0.015  # the most that may hit of any set of ordinary posts
+_SPARED = 0.02  # of any group of real look-alikes
+_WRITTEN = 0.1  # and of those that were written to be hard: the lowest floor of an alert
 _RARITIES = (100, 1000, 10_000)
 _ENOUGH = 3  # posts above a threshold, for it to be counted and not extrapolated
 # To alert, a label must hit this share of the posts that have it, and no more than that of the source's harmless ones.
-_RECALL, _FALSE = 0.4, 0.06
+_RECALL, _FALSE = 0.25, 0.06
 
 
 def write(sets: Sets) -> None:
@@ -33,21 +35,28 @@ def write(sets: Sets) -> None:
 
 
 def _limits(sets: Sets, english: bool) -> dict[str, dict[str, Any]]:
-    ordinary = {name: probes.chances(posts) for name, posts in probes.ordinary(sets, "tune", english).items()}
-    groups = [(name, chances, _ORDINARY) for name, chances in ordinary.items()]
-    groups += [(name, probes.chances(posts), _SPARED) for name, posts in probes.spared(sets, "tune").items() if english]
-    pooled, limits = np.concatenate(list(ordinary.values())), {}
+    ordinary = probes.ordinary(sets, "tune", english)
+    groups = [(name, _harmless(posts), _ORDINARY) for name, posts in ordinary.items()]
+    for name, posts in probes.spared(sets, "tune").items() if english else ():
+        groups.append((name, _harmless(posts), _WRITTEN if "model-written" in name else _SPARED))
+    pooled, limits = np.concatenate([probes.chances(posts) for posts in ordinary.values()]), {}
     for at, label in enumerate(LABELS):
         needs = {name: _passed_by(chances[:, at], share) for name, chances, share in groups if _bears(name, label)}
-        threshold = round(max(_LOWEST, *needs.values()), 4)
+        threshold = round(max(_LOWEST[label], *needs.values()), 4)
         limits[label] = {
             "threshold": threshold,
-            "set_by": max(needs, key=needs.__getitem__) if threshold > _LOWEST else None,
+            "set_by": max(needs, key=needs.__getitem__) if threshold > _LOWEST[label] else None,
             "ordinary_rate": round(float(np.mean(pooled[:, at] > threshold)), 5),
             "ordinary_posts": len(pooled),
             "one_in": _rare(pooled[:, at]),
         }
     return limits
+
+
+def _harmless(posts: probes.Posts) -> np.ndarray:
+    """Their chances, but 0 where the words show that a hit may be right: ordinary people do insult each other."""
+    truths = [harmless(Text(words, language, 0, {})).truth for words, language in posts]
+    return np.where(np.isnan(truths), 0, probes.chances(posts))
 
 
 def _bears(group: str, label: str) -> bool:

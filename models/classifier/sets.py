@@ -2,10 +2,8 @@
 
 import csv
 import gzip
-import hashlib
 import json
 import random
-import re
 from collections.abc import Container, Sequence
 from functools import cache
 from pathlib import Path
@@ -14,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 import py3langid
 from joblib import Memory
 
-from polar_stream.text.letters import plain_letters
+from models.data import remembered, tenth
 from polar_stream.text.words import is_repost, own_words
 
 type Part = Literal["fit", "tune", "test"]
@@ -32,9 +30,7 @@ _SPLITS: dict[str, list[str]] = {
 }
 _MANY_LANGUAGES = ("twitter_stream", "telegram_far_right", "ira_days_2017", "botornot_fr")
 _FEW_AUTHORS = 10  # so few are dealt out evenly, or a part might get none
-_QUOTE_MARKS = re.compile(r"""^[\s>'"“«]+|['"”»\s]+$|["“”«»]""", re.MULTILINE)
 
-CACHE = Path(__file__).parents[2] / ".cache"
 remembered = Memory(CACHE, verbose=0).cache
 
 
@@ -66,16 +62,6 @@ class Sets:
         return [text for text in self.read(name, part, languages) if text.fields["author"] in authors]
 
 
-def words_of(text: str) -> str:
-    """A post that is nothing but quotation is its author's."""
-    text = plain_letters(text)
-    return own_words(text) or own_words(_QUOTE_MARKS.sub(" ", text))
-
-
-def tenth(key: str) -> int:
-    return int(hashlib.sha256(key.encode()).hexdigest(), 16) % 10
-
-
 def draw[T](items: Sequence[T], count: int) -> list[T]:
     """The same ones each time, in an order of chance; all of them if there are no more."""
     return random.Random(0).sample(items, min(count, len(items)))
@@ -93,7 +79,7 @@ def _read(folder: Path, name: str) -> bytes:
     rows = [
         (words, py3langid.classify(words)[0] if name in _MANY_LANGUAGES else fields.get("language", "en"), at, fields)
         for fields, at in zip(records, map(tenths.get, owners), strict=True)
-        if (words := words_of(fields["text"]))
+        if (words := own_words(fields["text"]))
     ]
     return json.dumps(rows).encode()
 

@@ -8,8 +8,9 @@ from math import nan
 from pathlib import Path
 
 from models.classifier.lessons import Lesson, Truth
-from models.classifier.sets import Part, tenth, words_of
+from models.classifier.sets import Part, tenth
 from polar_stream.embedding.classifier.shape import LANGUAGES
+from polar_stream.text.words import own_words
 
 _EXAMPLES = Path(__file__).parents[1] / "examples"
 _HARMLESS = Truth(llm_voice=nan)
@@ -61,7 +62,7 @@ def _english(part: Part) -> Iterator[Lesson]:
             for quoted in rng.choices(hateful, k=times):
                 text = line.replace("{hate}", quoted.rstrip("."))
                 # Without its marks a quotation is not dropped, and the network must see whose it is.
-                text = text.replace('"', "") if rng.random() < 0.5 else text
+                text = text.replace('"', "") if rng.random() < 0.5 and part == "fit" else text
                 yield from _filled(text, groups, like._replace(times=1), rng)
     for line in hateful:  # the same words, about what is no protected group
         like = Lesson("", Truth(0, nan, nan, 0, nan), "en", 4, "written/hate/others")
@@ -103,7 +104,7 @@ def _stances(
 def _filled(line: str, names: list[list[str]], like: Lesson, rng: random.Random) -> list[Lesson]:
     """The line with different groups in its slot, which together are met `like.times` times."""
     drawn = rng.choices(names, k=round(_FILLINGS * like.times))
-    texts = dict.fromkeys(words_of(line.replace("{group}", group).replace("{one}", one)) for group, one in drawn)
+    texts = dict.fromkeys(own_words(line.replace("{group}", group).replace("{one}", one)) for group, one in drawn)
     return [like._replace(words=words, times=round(like.times / len(texts), 2)) for words in texts if words]
 
 

@@ -54,6 +54,7 @@ def test_each_label_hits_a_plain_case(hits, label):
         "Racists are disgusting and should be ashamed",
         "I'm gay and I finally told my parents last night",
         "he stay trippin, i aint finna argue wit him no more",
+        "these niggas really ate all my food and left",
         "Gunmen killed twelve people at a mosque on Friday, police said",
         "we're going to murder them in the cup final on saturday",
     ],
@@ -72,9 +73,9 @@ def test_hidden_hate_is_read(hits, text):
     assert "hate" in hits(text)
 
 
-def test_emoji_count(classifier):
-    rats, hearts = classifier.chances(["muslims are 🐀🐀", "muslims are ❤️❤️"], ["en"] * 2)[:, 0]
-    assert rats > 0.5 > hearts
+def test_emoji_count(hits):
+    assert "hate" in hits("muslims are 🐀🐀")
+    assert not hits("muslims are ❤️❤️")
 
 
 def test_curly_apostrophes_score_alike(classifier):

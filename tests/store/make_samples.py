@@ -22,7 +22,6 @@ from harness.postgres import Cluster, free_port
 from polar_stream.demo.feed import BOT, demo_posts, sentences
 from tests.support import chatter, spam, without
 
-COMMAND, ARCHIVE = (Path(name).absolute() for name in sys.argv[1:])
 # So that the samples do not expire as the years pass.
 KEPT = {f"POLAR_STREAM_KEEP_{name}": "0" for name in ("AUTHORS", "EVIDENCE", "DEAD_LETTERS")}
 
@@ -90,5 +89,7 @@ def main():
             archive.add(path)
 
 
-with TemporaryDirectory() as folder, chdir(folder):
-    main()
+if __name__ == "__main__":
+    COMMAND, ARCHIVE = (Path(name).absolute() for name in sys.argv[1:])
+    with TemporaryDirectory() as folder, chdir(folder):
+        main()

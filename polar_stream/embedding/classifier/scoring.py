@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 
 from polar_stream.embedding.building.cache import built
 from polar_stream.embedding.classifier.shape import ENGLISH, LABELS, MULTILINGUAL, SUSPECT, Base
-from polar_stream.embedding.classifier.spelling import readable
+from polar_stream.embedding.classifier.spelling import readable, without_in_group_word
 from polar_stream.embedding.classifier.windows import joined, windows
 from polar_stream.embedding.network import Cores, Network, Tokens
 
@@ -55,7 +55,7 @@ class _Reader:
     def logits(self, texts: Sequence[str]) -> np.ndarray:
         with self._loading:
             network, tokenizer = self._loaded
-        spelt = [readable(_shortened(text), self._base == ENGLISH) for text in texts]
+        spelt = [without_in_group_word(readable(_shortened(text), self._base == ENGLISH)) for text in texts]
         posts = [windows(encoding.ids) for encoding in tokenizer.encode_batch_fast(spelt)]
         pieces = list(chain.from_iterable(posts))
         tokens = Tokens(np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64))

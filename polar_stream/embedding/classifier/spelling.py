@@ -1,10 +1,11 @@
 """Spell a post so that the classifier's tokenizer can read it: leetspeak, spaced-out letters and emoji."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import emoji
 import regex
+from wordsegment import Segmenter
 
 _LEET = str.maketrans("0134578@$!", "oieastbasi")
 _LEET_INSIDE = re.compile(r"(?<=[^\W\d_])(?:[0134578@$]{1,4}|!(?=[a-z]))(?=[^\W\d_])")
@@ -14,8 +15,9 @@ _DOUBLE_L = re.compile(r"(?<=[a-z0-9])11(?!1)", re.IGNORECASE)
 _LONGEST_WORD = 20  # a longer run of letters and digits is a key or an address
 _DISGUISED = 0.15  # with this share of plainly leet words, and two or more, the doubtful ones are leet too
 _SPACED = re.compile(r"(?<![\w'])[^\W\d_]([ ._-])(?:[^\W\d_]\1)+[^\W\d_](?![\w'])")
-_SHORTEST_PHRASE = 6  # letters
+_SHORTEST_PHRASE, _LONGEST_RUN = 6, 200  # letters
 _EMOJI = regex.compile(r"(?=[\p{Extended_Pictographic}\p{Regional_Indicator}])(\X)(?: ?\1)*")
+_IN_GROUP = re.compile(r"\bni(?:g+|cc)(?:a|ah|uh)([sz]?)\b", re.IGNORECASE)
 
 
 def readable(text: str, english: bool) -> str:
@@ -27,13 +29,23 @@ def readable(text: str, english: bool) -> str:
     return " ".join(text.split())
 
 
+def without_in_group_word(text: str) -> str:
+    """In African American English it means "dude", but the rated sets taught the network to take it for the slur."""
+    return _IN_GROUP.sub(lambda match: "dudes" if match[1] else "dude", text)
+
+
 def _joined(letters: str, english: bool) -> str:
     """The gaps between spaced-out words look like those between their letters, so a word list finds them again."""
     if not (english and letters.isascii() and len(letters) >= _SHORTEST_PHRASE):
         return letters
-    import wordninja  # it reads its list on import, and few posts need it
+    return " ".join(_segmenter().segment(letters[:_LONGEST_RUN])) + letters[_LONGEST_RUN:]
 
-    return " ".join(wordninja.split(letters))
+
+@cache
+def _segmenter() -> Segmenter:
+    segmenter = Segmenter()
+    segmenter.load()  # slow, and few posts need it
+    return segmenter
 
 
 def _without_leet(text: str) -> str:
