@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from models.classifier.sets import remembered
+from models.data import remembered
 from polar_stream.embedding.building import hub
 
 _OLD_AXES = """

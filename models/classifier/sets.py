@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import py3langid
-from joblib import Memory
 
 from models.data import remembered, tenth
 from polar_stream.text.words import is_repost, own_words
@@ -30,8 +29,6 @@ _SPLITS: dict[str, list[str]] = {
 }
 _MANY_LANGUAGES = ("twitter_stream", "telegram_far_right", "ira_days_2017", "botornot_fr")
 _FEW_AUTHORS = 10  # so few are dealt out evenly, or a part might get none
-
-remembered = Memory(CACHE, verbose=0).cache
 
 
 class Text(NamedTuple):

@@ -8,7 +8,8 @@ from math import nan
 from pathlib import Path
 
 from models.classifier.lessons import Lesson, Truth
-from models.classifier.sets import Part, tenth
+from models.classifier.sets import Part
+from models.data import tenth
 from polar_stream.embedding.classifier.shape import LANGUAGES
 from polar_stream.text.words import own_words
 
