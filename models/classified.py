@@ -23,6 +23,7 @@ DESCRIPTIONS = {
 _SURE = {"toxicity": 0.85}  # elsewhere, twice the odds of a hit
 # About what they hit of counter-speech, and of coarse but friendly talk.
 _LOWEST_FLOORS = {"hate": 0.05, "toxicity": 0.15}
+_VOICE_FLOOR = 0.25
 _POSTS = 100  # of each author
 URGENCY = Urgency(alone=0.965, together=0.75, posts=2)
 
@@ -50,6 +51,8 @@ def classified_axes(data: Data) -> Iterator[Axis]:
         floors = [level_at(axis.threshold, *crowd).floor for crowd in scored]
         axis.floor = max(*floors, _LOWEST_FLOORS.get(label, axis.floor))
         axis.sure = max((level_at(_SURE.get(label, 0.67), *crowd) for crowd in scored), key=lambda level: level.floor)
+        if label == "llm_voice":  # betting tipsters hit as often and as surely as bots, and would set a floor of 56%
+            axis.floor, axis.sure = _VOICE_FLOOR, None
         scores, authors = scored[0]
         axis.usual = round(usual_share(*by_author(authors, scores > axis.threshold)), 5)
         axis.centre = round(float(scores.mean()), 5)

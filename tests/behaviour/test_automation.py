@@ -4,7 +4,7 @@ import pytest
 
 from harness.commands import cli, write_posts
 from polar_stream import Monitor, Settings
-from tests.behaviour.feeds import account, crowd, form_letter, forum, headline, tweet
+from tests.behaviour.feeds import account, crowd, form_letter, forum, headline, tweet, words
 
 SETTINGS = {"profile": "fast", "axes": "automation", "languages": "any", "reveal": True}
 BOTS = account("feed", headline, 50, 1800) + account("jobs", form_letter, 50)
@@ -41,6 +41,11 @@ def test_an_account_of_bare_links_gets_a_level_alert():
 
 def test_it_is_silent_without_a_crowd():
     assert alerts(crowd(tweet, 20) + BOTS) == []
+
+
+def test_stock_answers_to_quoted_abuse_are_no_template():
+    answers = account("ada", lambda rng: f'Saying "{words(rng, 4, 8)}" is hateful and has no place here', 60)
+    assert alerts(crowd(tweet, 100, 15) + answers) == []
 
 
 def test_it_is_silent_where_everyone_posts_headlines():
