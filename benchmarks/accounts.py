@@ -81,8 +81,8 @@ def kinds(folder: Path) -> Iterator[tuple[str, list[Posts]]]:
             made_up([c for c in cases if c["functionality"].startswith(start)], 25, 6),
         )
     yield (
-        "Counter-speech (Reddit), made up of 25",
-        made_up([p for p in [*misogyny, *unseen("cad")] if p["post_label"] == "counter"], 25, 6),
+        "Counter-speech (Reddit), made up of 20",
+        made_up([p for p in [*misogyny, *unseen("cad")] if p["post_label"] == "counter"], 20, 6),
     )
     yield "Styled letters, made up of 50", made_up(records(folder, "reddit_college"), 50, 8, DISGUISES["bold letters"])
     yield "Far-right channels", real(folder, "telegram_far_right")

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import logit
 
 from models.data import TUNE, Data
-from polar_stream.axes.axis import Axis, Urgency
+from polar_stream.axes.axis import Axis, Level, Urgency
 from polar_stream.axes.levels import level_at
 from polar_stream.axes.scorers.classifier import Classified
 from polar_stream.embedding.classifier.shape import LIMITS
@@ -20,19 +20,22 @@ DESCRIPTIONS = {
     "scam": "fake giveaways, phishing and get-rich offers",
     "llm_voice": "written in the manner of a language model",
 }
-_SURE = {"toxicity": 0.85}  # elsewhere, twice the odds of a hit
-# About what they hit of counter-speech, and of coarse but friendly talk.
-_LOWEST_FLOORS = {"hate": 0.05, "toxicity": 0.15}
-_VOICE_FLOOR = 0.25
+# The least that a floor may be. Long timelines alone would give less, but Twitter's users and people who talk coarsely
+# hit more often. `llm_voice` has no sure hits, since betting tipsters score as high as bots.
+_FLOORS = {"violence": 0.03, "toxicity": 0.15, "scam": 0.03, "llm_voice": 0.25}
+_SURE = {
+    "hate": Level(0.67, 0.01),
+    "violence": Level(0.67, 0.02),
+    "toxicity": Level(0.85, 0.045),
+    "scam": Level(0.67, 0.01),
+}
 _POSTS = 100  # of each author
 URGENCY = Urgency(alone=0.965, together=0.75, posts=2)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:
-    """A floor must hold on each kind of platform, so it is the higher of those from two crowds."""
-    people = data.labels("botornot_en")
-    tweets = data.timelines(TUNE, _POSTS, ("reddit_people", "twitter_people", "botornot_en"))
-    crowds = data.timelines(TUNE, _POSTS), tweets.where(people.get(author) != "bot" for author in tweets.authors)
+    posts = data.timelines(TUNE, _POSTS)
+    authors = np.array(posts.authors)
     for label, limits in json.loads(LIMITS.read_text())["labels"].items():
         shifts = {language: round(-float(logit(limit["threshold"])), 3) for language, limit in limits.items()}
         languages = [language for language, limit in limits.items() if limit["alerts"]]
@@ -47,13 +50,10 @@ def classified_axes(data: Data) -> Iterator[Axis]:
             usual=Classified.lowest_floor,
             recall=limits["en"]["recall"],
         )
-        scored = [(data.scores(axis, crowd), np.array(crowd.authors)) for crowd in crowds]
-        floors = [level_at(axis.threshold, *crowd).floor for crowd in scored]
-        axis.floor = max(*floors, _LOWEST_FLOORS.get(label, axis.floor))
-        axis.sure = max((level_at(_SURE.get(label, 0.67), *crowd) for crowd in scored), key=lambda level: level.floor)
-        if label == "llm_voice":  # betting tipsters hit as often and as surely as bots, and would set a floor of 56%
-            axis.floor, axis.sure = _VOICE_FLOOR, None
-        scores, authors = scored[0]
+        scores = data.scores(axis, posts)
+        axis.floor = max(level_at(axis.threshold, scores, authors).floor, _FLOORS.get(label, axis.floor))
+        if least := _SURE.get(label):
+            axis.sure = Level(least.threshold, max(level_at(least.threshold, scores, authors).floor, least.floor))
         axis.usual = round(usual_share(*by_author(authors, scores > axis.threshold)), 5)
         axis.centre = round(float(scores.mean()), 5)
         axis.urgent = URGENCY if label == "violence" else None

@@ -127,10 +127,10 @@ class Data:
         first, *others = (self.encode([r for r in read_rows(self.folder, name) if r.tenth in TEST]) for name in names)
         return sum(others, first)
 
-    def timelines(self, tenths: range, most: int | None = None, names: Sequence[str] = TIMELINES) -> Sample:
+    def timelines(self, tenths: range, most: int | None = None) -> Sample:
         """Of ordinary authors; with `most`, only each one's first so many posts."""
         rows, posts = [], Counter[str]()
-        for row in chain.from_iterable(read_rows(self.folder, name) for name in names):
+        for row in chain.from_iterable(read_rows(self.folder, name) for name in TIMELINES):
             posts[row.post.author] += 1
             if row.tenth in tenths and (most is None or posts[row.post.author] <= most):
                 rows.append(row)

@@ -15,8 +15,8 @@ from polar_stream.embedding.posts import EncodedPosts
 
 
 class Classified(Scorer, kw_only=True):
-    # Twice what a threshold lets through of its worst group, since some authors write nothing but such posts.
-    lowest_floor: ClassVar[float] = 0.03
+    # What a threshold may let through of a group of look-alikes, since some authors write nothing but such posts.
+    lowest_floor: ClassVar[float] = 0.02
 
     label: str
     shifts: dict[str, float] = {}  # by language, in log-odds: they put each language's measured threshold at 0.5
