@@ -95,6 +95,8 @@ def kinds(folder: Path) -> Iterator[tuple[str, list[Posts]]]:
         "5 calls for violence from Gab in 5 minutes",
         made_up([post for post in gab if post["threat"]], 5, 20, apart=60),
     )
+    for name, label in (("hatexplain", "hatespeech"), ("stormfront", "hate")):
+        yield f"25 hateful posts from `{name}`", made_up([p for p in unseen(name) if p["post_label"] == label], 25, 9)
     threats = [case for case in cases if case["functionality"] == "threat_dir_h"]
     yield "5 of HateCheck's threats in 5 minutes", made_up(threats, 5, 12, apart=60)
 

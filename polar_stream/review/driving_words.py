@@ -16,7 +16,7 @@ from polar_stream.text.words import UNSPACED, own_words
 
 MAX_PIECES = 24  # each costs a run of the models; a longer post is taken a few words at a time
 SHOWN = 3
-_WORTH_SHOWING = 0.1  # of the strongest word's effect
+_WORTH_SHOWING = 0.02  # of the strongest word's effect
 _PUNCTUATION = ".,;:!?\"'()“”«»¿¡，。、！？：；"
 _WORD = re.compile(rf"[{UNSPACED}]{{1,2}}|[^\s{UNSPACED}]+")  # as in `terms`, but with its digits, signs and emoji
 # Leaving one of these out breaks a sentence, which moves its score and tells a moderator nothing.

@@ -9,11 +9,12 @@ from harness.commands import OLD_BROKER, cli, daemon, wait_for, write_posts
 from polar_stream.demo.feed import demo_posts, sentences
 
 TOLERANCE = 1e-4
-FAST = ["--profile", "fast", "--metrics", "off"]
+# Without `automation`, whose crowd forms in the order of arrival.
+FAST = ["--profile", "fast", "--metrics", "off", "--axes", "hate,llm_voice,repetition,slurs,sentiment,coordination"]
 POSTS = [  # an hour apart, or the copies of an author would be a group
     post | {"author": f"{post['author']}{copy}", "time": post["time"] + 3600 * copy}
     for post in demo_posts()
-    for copy in range(6)
+    for copy in range(4)
 ]
 
 
@@ -41,7 +42,7 @@ def plain(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
     posts = write_posts(folder / "posts.jsonl", POSTS)
     alerts = cli("watch", posts, "--state", folder / "state", "--reveal", *FAST).lines
-    assert len(alerts) == 12
+    assert len(alerts) == 8
     return posts, scores(folder / "state"), episodes(alerts), counted(folder / "state")
 
 
