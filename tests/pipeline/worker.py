@@ -29,7 +29,7 @@ STEPS = {
     "claimed": (Records, "claim", lambda _, keys, *__, **___: keys),
     "tested": (committing, "learn", lambda batch, *_: batch.posts),
     "written": (Counts, "flush", lambda counts: counts._added["posts"]),
-    "committed": (Store, "with_retries", lambda _, work, **__: isinstance(work, functools.partial)),
+    "committed": (Store, "with_retries", lambda _, work, *__, **___: isinstance(work, functools.partial)),
     "acknowledged": (Health, "heard_from", lambda *_: True),
     "sent": (Delivery, "_send", lambda *_: True),
 }

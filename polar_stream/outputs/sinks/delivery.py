@@ -97,7 +97,7 @@ class Delivery:
                 self._send(summary)
             progress.muted = self._muted
         # One at a time, since `forget` or a deletion may change the outbox while a slow sink takes a message.
-        while queued := self._store.with_retries(lambda stored: stored.alerts.next_queued(progress.delivered), False):
+        while queued := self._store.with_retries(lambda t: t.alerts.next_queued(progress.delivered), write=False):
             if 0 < self.sink.per_minute <= progress.sent:
                 if last or progress.sent == self.sink.per_minute:
                     self._summarise(progress)
