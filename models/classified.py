@@ -54,7 +54,8 @@ def classified_axes(data: Data) -> Iterator[Axis]:
         axis.floor = max(level_at(axis.threshold, scores, authors).floor, _FLOORS.get(label, axis.floor))
         if least := _SURE.get(label):
             axis.sure = Level(least.threshold, max(level_at(least.threshold, scores, authors).floor, least.floor))
-        axis.usual = round(usual_share(*by_author(authors, scores > axis.threshold)), 5)
+        # Most platforms are rougher than these timelines. The tests would take that for a surge, and stake little.
+        axis.usual = round(max(usual_share(*by_author(authors, scores > axis.threshold)), axis.floor / 4), 5)
         axis.centre = round(float(scores.mean()), 5)
         axis.urgent = URGENCY if label == "violence" else None
         yield axis

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from models.classifier import written
-from models.classifier.sets import CACHE, Part, Sets, Text, draw
+from models.classifier.sets import Part, Sets, Text, draw
 from models.classifier.truths import HATEFUL, RECLAIMED, SLUR
+from models.data import CACHE
 from polar_stream.embedding.classifier import LANGUAGES, Classifier
 from polar_stream.embedding.classifier.scoring import digest
 from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL
