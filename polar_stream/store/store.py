@@ -167,8 +167,8 @@ class Store:
 
     def _check_unchanged(self, connection: Connection) -> None:
         found, setup = connection.execute(select(schema.store.c.format, schema.store.c.setup)).one()
-        if found != migrations.current_format():
-            raise PolarError(f"the store was replaced by one of format {found}: start again")
+        if found != migrations.current_format() and not migrations.is_current(connection):  # which refuses a later one
+            raise PolarError("the store was replaced by one of an earlier format: start again, to upgrade it")
         if self.setup and self.setup.versions != msgspec.json.decode(setup, type=StoreSetup).versions:
             raise PolarError("the store's views were changed: start again, to load their models")
 

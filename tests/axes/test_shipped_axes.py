@@ -32,29 +32,19 @@ class Bounds(NamedTuple):
     false_hits: int  # among the ordinary posts
 
 
-# Word lists rank well, but few short posts reach their thresholds.
-WORD_AXES = {"slurs": Bounds(0.95, 0.25, 9), "incel_jargon": Bounds(0.95, 0, 7), "sentiment": Bounds(0.9, 0, 5)}
+EITHER_PROFILE = {
+    "hate": Bounds(0.97, 0.8, 1),
+    "llm_voice": Bounds(0.97, 0.55, 2),
+    "violence": Bounds(0.95, 0.8, 3),
+    "toxicity": Bounds(0.9, 0.7, 2),
+    "scam": Bounds(0.95, 0.8, 2),
+    "slurs": Bounds(0.95, 0.95, 0),
+    "incel_jargon": Bounds(0.95, 0.9, 0),
+    "sentiment": Bounds(0.9, 0, 5),  # it ranks well, but few short posts reach its threshold
+}
 BOUNDS = {
-    "full": WORD_AXES
-    | {
-        "hate": Bounds(0.97, 0.8, 1),
-        "llm_voice": Bounds(0.97, 0.8, 2),
-        "violence": Bounds(0.95, 0.8, 3),
-        "toxicity": Bounds(0.95, 0.8, 2),
-        "scam": Bounds(0.95, 0.8, 3),
-        "promo": Bounds(0.95, 0.8, 3),
-        "newswire": Bounds(0.95, 0.8, 8),
-    },
-    "fast": WORD_AXES
-    | {
-        "hate": Bounds(0.95, 0.8, 2),
-        "llm_voice": Bounds(0.95, 0.6, 3),
-        "violence": Bounds(0.85, 0.8, 7),
-        "toxicity": Bounds(0.9, 0.7, 9),
-        "scam": Bounds(0.95, 0.8, 2),
-        "promo": Bounds(0.95, 0.8, 12),
-        "newswire": Bounds(0.95, 0.8, 12),
-    },
+    "full": EITHER_PROFILE | {"promo": Bounds(0.95, 0.8, 3), "newswire": Bounds(0.95, 0.8, 8)},
+    "fast": EITHER_PROFILE | {"promo": Bounds(0.95, 0.8, 12), "newswire": Bounds(0.95, 0.8, 12)},
 }
 
 

@@ -85,7 +85,7 @@ def test_a_worker_with_another_secret_or_other_models_is_refused(database, monke
     assert "made with profile fast" in cli(*command, "--profile", "full", code=1).err
     with psycopg.connect(database) as connection:
         (setup,) = connection.execute("SELECT setup FROM store").fetchone()
-        connection.execute("UPDATE store SET setup = %s", [setup.replace(b'"models":"', b'"models":"other')])
+        connection.execute("UPDATE store SET setup = %s", [setup.replace(b'"words":"', b'"words":"other')])
     assert "other weights" in cli(*command, code=1).err
     for secret, message in (
         ("x" * 64, "not the secret of this store"),
