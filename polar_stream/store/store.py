@@ -166,7 +166,9 @@ class Store:
         self._backend.engine.dispose()
 
     def _check_unchanged(self, connection: Connection) -> None:
-        found, setup = connection.execute(select(schema.store.c.format, schema.store.c.setup)).one()
+        if not (row := connection.execute(select(schema.store.c.format, schema.store.c.setup)).first()):
+            raise PolarError("the store is empty, as while it is being restored from a backup: start again after")
+        found, setup = row
         if found != migrations.current_format() and not migrations.is_current(connection):  # which refuses a later one
             raise PolarError("the store was replaced by one of an earlier format: start again, to upgrade it")
         if self.setup and self.setup.versions != msgspec.json.decode(setup, type=StoreSetup).versions:

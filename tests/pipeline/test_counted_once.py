@@ -67,6 +67,7 @@ def test_kafka_gives_what_the_file_gives(plain, topic, tmp_path, kill):
         assert counted(tmp_path / "state") < total
     with daemon(*watch) as process:
         wait_for(lambda: counted(tmp_path / "state") >= total)
+        wait_for(lambda: len(episodes(delivered(tmp_path))) >= len(alerts))  # a stop waits only seconds for sinks
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
     assert_same(scores(tmp_path / "state"), expected)
