@@ -9,6 +9,7 @@ from threading import Lock
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from polar_stream.errors import PolarError
 from polar_stream.post import Post, Record, Skipped
 from polar_stream.text.language_codes import ANY, DETECTED, usual_code
 
@@ -98,5 +99,8 @@ def _detect(text: str) -> dict[str, float]:
 
 @cache
 def _detector() -> tuple[LanguageIdentifier, dict[str, str]]:
-    detector = LanguageIdentifier.from_model_file(MODEL_FILE)
+    try:
+        detector = LanguageIdentifier.from_model_file(MODEL_FILE)
+    except OSError as error:
+        raise PolarError(f"cannot unpack the language detector, which needs room in TMPDIR: {error}") from error
     return detector, {label: usual_code(label) for label in detector.labels if usual_code(label) in DETECTED}

@@ -15,7 +15,7 @@ RULES = {rule["alert"]: rule for g in load("prometheus/rules.yml")["groups"] for
 TOLD = {
     "pager": ("AlertSurge", "Down", "WorkerStalled", "StoreUnreachable", "NothingScored", "SinkFailing"),
     "operators": ("WorkerDown", "Lagging", "DeadLetters", "PlatformDrift", "HitsOverFloor", "LanguageDrift"),
-    "moderators": ("AuthorsDrifting", "GroupFound", "Alert", "Digest"),
+    "moderators": ("AuthorsDrifting", "GroupFound", "ThreatFound", "Alert", "Digest"),
 }
 PASSWORDS = ("STORE_SECRET", "POSTGRES_PASSWORD", "GRAFANA_PASSWORD")
 

@@ -60,7 +60,9 @@ def queue(page):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_the_demo_ends_with_a_page_that_shows_the_drift(demo, visit, width):
     page, (alert,) = visit(demo / "demo.html", width), cli("alerts", "--state", demo / "state", "--axis", "hate").lines
-    assert queue(page) == ["gift_desk_00 and 11 more", DRIFTER, BOT]
+    assert queue(page) == [THREATENER, "gift_desk_00 and 11 more", DRIFTER, BOT]
+    assert "I am going to kill you" in page.inner_text("#evidence")
+    page.click("#rows >> text=gift_desk_00")
     assert page.locator("#members bdi").count() == page.locator("#evidence blockquote").count() == 12
     assert "outside the false-discovery guarantee" in page.inner_text("#detail")
     assert page.evaluate("document.documentElement.scrollWidth") <= width

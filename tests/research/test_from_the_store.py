@@ -84,7 +84,7 @@ def test_watch_names_a_mistake(active, flags, message):
 def test_monthly_means_are_those_of_the_posts_scores_and_say_what_made_them(active, tmp_path):
     cli("export", tmp_path, "--state", active / "state")
     lines, months = read_lines(active / "scores.jsonl"), pq.read_table(tmp_path / "months.parquet")
-    assert len(lines) == 120 and months.num_rows == 10 * len(lines[0]["scores"])
+    assert len(lines) == 120 and months.num_rows == 10 * sum(s is not None for s in lines[0]["scores"].values())
     for row in months.to_pylist():
         own = [line for line in lines if line["author"] == row["author"] and line["time"].startswith(row["month"])]
         assert row["posts"] == len(own) == {"2024-01": 16, "2024-02": 8}[row["month"]]

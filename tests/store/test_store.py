@@ -123,7 +123,8 @@ def test_a_lost_database_stops_the_run_and_the_next_one_is_exact(cluster, databa
 
 def test_a_full_disk_stops_the_run_and_the_next_one_is_exact(folder, tmp_path):
     posts = [post for number in range(1500) for post in chatter(f"author{number}", 2)]
-    path = write_posts(tmp_path / "posts.jsonl", posts)
+    # Plainly English, or the language detector's temporary file would meet the limit before the store does.
+    path = write_posts(tmp_path / "posts.jsonl", [post | {"text": f"the {post['text']}"} for post in posts])
     watch(folder, [])
 
     def limit():
