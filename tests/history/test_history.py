@@ -60,7 +60,7 @@ def test_backtest_counts_the_alerts_that_watch_raises_and_calls_no_sink(history,
     assert int(rows["all"]["alerts"]) == len(raised) == 2
     assert float(rows["all"]["alerts_per_day"]) == pytest.approx(2 / 60, rel=0.05)
     assert float(rows["hate"]["found_at_60"]) > 0.5  # a planted post hits as often as a real one, a third of the time
-    assert float(rows["hate"]["posts_to_alert_at_60"]) < float(rows["hate"]["posts_to_alert_at_30"])
+    assert float(rows["hate"]["found_at_30"]) < float(rows["hate"]["found_at_60"])
     assert [rows[axis]["too_little_history"] for axis in ("hate", "llm_voice")] == ["0", "1"]
     assert not (tmp_path / "alerts.jsonl").exists()
 
