@@ -9,6 +9,7 @@ import uuid
 from pathlib import Path
 
 import psycopg
+from tenacity import retry, retry_if_exception_message, stop_after_attempt
 
 from harness.commands import program
 
@@ -59,7 +60,9 @@ class Cluster:
     def dump(self, url):
         return self._run("pg_dump", "--clean", "--if-exists", url)
 
+    @retry(retry=retry_if_exception_message(match="(?s).*deadlock detected"), stop=stop_after_attempt(10), reraise=True)
     def restore(self, url, dump):
+        """Beside running workers, the server may end it to break a deadlock. It is then undone whole."""
         self._run("psql", "--single-transaction", "-v", "ON_ERROR_STOP=1", url, input=dump)
 
     def _run(self, name, *arguments, input=b""):
