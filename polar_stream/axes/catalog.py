@@ -28,7 +28,7 @@ REPETITION = Axis(
     alerts=True,
     threshold=0.9,
     floor=0.5,  # some people wish everyone luck in the same words, in a third of their posts
-    usual=0.005,
+    usual=0.05,  # of a chat. Above the usual share the tests stake less, as in a surge
 )
 
 AUTOMATION = Axis(

@@ -48,6 +48,8 @@ def replace_axes(connection: Connection, languages: list[str], words_version: st
             values = {"definition": new.encode(), "version": row.version + 1}
         else:
             old["models"] = words_version if old["kind"] == "words" else old["models"]  # it reads that view alone
+            if old["kind"] == "repetition":  # it now hits short posts too
+                old["usual"] = max(old["usual"], catalog.REPETITION.usual)
             everywhere = ANY in languages or old["kind"] == "repetition"
             old["languages"] = None if everywhere else [*map(usual_code, languages)]
             values = {"definition": json.dumps(old).encode()}
