@@ -84,7 +84,11 @@ def alert_id(author: Author, active: ActiveAxis) -> str:
 
     A forgotten author's episodes are counted anew, and a receiver would drop an id that it has had: hence `life`.
     """
-    episode = f"{author.token} {author.life} {active.id} {author.tracks[active.id].episodes}"
+    return id_of(f"{author.token} {author.life} {active.id} {author.tracks[active.id].episodes}")
+
+
+def id_of(episode: str) -> str:
+    """An alert's id, from what tells its episode from every other."""
     return "al" + hashlib.sha256(episode.encode()).hexdigest()[:16]
 
 

@@ -1,8 +1,6 @@
 """An alert for a threat that cannot wait for a test. It has no p-value, and is outside the guarantee."""
 
-import hashlib
-
-from polar_stream.detection.alert import Alert, Onset, cumulative
+from polar_stream.detection.alert import Alert, Onset, cumulative, id_of
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis
 from polar_stream.detection.authors.track import Evidence
@@ -17,7 +15,7 @@ def raise_urgent(author: Author, active: ActiveAxis, evidence: list[Evidence]) -
         "A post reads as a credible threat" if len(track.grave) == 1 else f"{len(track.grave)} posts read as threats"
     )
     return Alert(
-        id="al" + hashlib.sha256(episode.encode()).hexdigest()[:16],
+        id=id_of(episode),
         subject=NamedAuthor(author.token, author.account, sorted(evidence, key=lambda hit: -hit.score)),
         axis=axis.name,
         kind="urgent",

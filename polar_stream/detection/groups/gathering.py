@@ -1,11 +1,10 @@
 """From what a rule has found to one alert, which grows."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
-from polar_stream.detection.alert import Alert, Onset
+from polar_stream.detection.alert import Alert, Onset, id_of
 from polar_stream.detection.groups.index import AlertIndex
 from polar_stream.detection.subject import Group, NamedAuthor, Sign
 
@@ -64,7 +63,7 @@ class Gatherer:
         first = members[0].evidence[0]
         # It follows from the posts alone, so a replay gives the same id.
         origin = f"{sign} {[(one.token, one.evidence[0].time) for one in members]}"
-        ids = ("al" + hashlib.sha256(f"{origin} {turn}".encode()).hexdigest()[:16] for turn in count())
+        ids = (id_of(f"{origin} {turn}") for turn in count())
         alert = Alert(
             id=next(id for id in ids if not self._alerts.exists(id)),
             subject=Group(members, [sign], len(members)),
