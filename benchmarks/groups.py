@@ -22,7 +22,7 @@ import click
 
 from benchmarks.common import print_table, share
 from polar_stream.axes.scorers.coordination import Coordination, Shared, has_a_moment
-from polar_stream.detection.groups.gathering import group_of
+from polar_stream.detection.groups.membership import group_of
 from polar_stream.embedding.classifier import LANGUAGES
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.feeds.sources import Sources

@@ -10,7 +10,7 @@ from sqlalchemy import create_engine
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.scorers.coordination import Shared
 from polar_stream.detection.alert import Alert
-from polar_stream.detection.groups.detector import Arrival
+from polar_stream.detection.groups.detector import NumberedPost
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.post import Post
@@ -43,7 +43,7 @@ class GroupReplay:
         arrivals = []
         for post, shared in zip(posts, prepared, strict=True):
             nth = self.posts[post.author] = self.posts[post.author] + 1
-            arrivals.append(Arrival(post, shared, self._transaction.secret.token(post.author), nth, nth))
+            arrivals.append(NumberedPost(post, shared, self._transaction.secret.token(post.author), nth, nth))
         self._transaction.groups.observe(self._axis, arrivals)
         if times := self._span + [post.time for post in posts if post.time is not None]:
             self._span = [min(times), max(times)]

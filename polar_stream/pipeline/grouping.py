@@ -5,7 +5,7 @@ from typing import Any
 
 from polar_stream.axes.scorers.coordination import Shared
 from polar_stream.detection.authors.author import Author
-from polar_stream.detection.groups.detector import Arrival
+from polar_stream.detection.groups.detector import NumberedPost
 from polar_stream.detection.subject import NamedAuthor
 from polar_stream.embedding.posts import EncodedPosts
 from polar_stream.store.transaction import Transaction
@@ -22,12 +22,12 @@ def find_groups(
     return []
 
 
-def _arrivals(batch: EncodedPosts, authors: Sequence[Author], prepared: Sequence[Shared]) -> list[Arrival]:
+def _arrivals(batch: EncodedPosts, authors: Sequence[Author], prepared: Sequence[Shared]) -> list[NumberedPost]:
     """Posts are numbered by counting back from their authors' totals."""
     totals = {author.token: (author.posts, author.skipped) for author in authors}
     arrivals = []
     for post, is_read, author, shared in reversed([*zip(batch.posts, batch.read, authors, prepared, strict=True)]):
         read, unread = totals[author.token]
-        arrivals.append(Arrival(post, shared, author.token, read if is_read else -unread, read + unread))
+        arrivals.append(NumberedPost(post, shared, author.token, read if is_read else -unread, read + unread))
         totals[author.token] = read - is_read, unread - (not is_read)
     return arrivals[::-1]

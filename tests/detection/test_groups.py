@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polar_stream.axes.scorers.coordination import Shared, has_a_moment
-from polar_stream.detection.groups import gathering
+from polar_stream.detection.groups import membership
 from polar_stream.history.groups import GroupReplay
 from polar_stream.post import Post
 from polar_stream.text.items import disguised_name, items_of
@@ -132,7 +132,7 @@ def test_two_groups_that_turn_out_to_be_one_are_joined():
 
 
 def test_a_full_group_goes_on_in_another_alert(monkeypatch):
-    monkeypatch.setattr(gathering, "MOST_MEMBERS", 20)
+    monkeypatch.setattr(membership, "MOST_MEMBERS", 20)
     assert [members for _, members in found(at_once(30, LONG, scam=0.9))] == [names(30)[:20], names(30)[20:]]
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from polar_stream.axes.scorers.coordination import Shared
 from polar_stream.detection.alert import Alert
 from polar_stream.detection.groups import lockstep, mobs, rings
-from polar_stream.detection.groups.gathering import Gatherer, can_grow, group_of
 from polar_stream.detection.groups.index import AlertIndex, Pair, SightingIndex, TieIndex, pair
 from polar_stream.detection.groups.lockstep import Occasion, Tie
+from polar_stream.detection.groups.membership import MembershipUpdater, can_grow, group_of
 from polar_stream.detection.groups.sighting import SLOT_SIZE, Sighting, each_account_once, slots, window
 from polar_stream.detection.subject import NamedAuthor, Sign
 from polar_stream.post import Post
@@ -25,7 +25,7 @@ _INDEXED_WORDS = 4
 _FEWEST_WORDS = 4
 
 
-class Arrival(NamedTuple):
+class NumberedPost(NamedTuple):
     post: Post
     shared: Shared
     token: str
@@ -51,9 +51,9 @@ class GroupDetector:
     regulars: int  # the running share of posts that are not a newcomer's
 
     def __post_init__(self) -> None:
-        self._gatherer = Gatherer(self.alerts, self.axis)
+        self._updater = MembershipUpdater(self.alerts, self.axis)
 
-    def observe(self, arrivals: Sequence[Arrival]) -> None:
+    def observe(self, arrivals: Sequence[NumberedPost]) -> None:
         seen = [self._sight(arrival) if arrival.shared.items else None for arrival in arrivals]
         self._read_ahead([one for one in seen if one])
         for arrival, one in zip(arrivals, seen, strict=True):
@@ -61,7 +61,7 @@ class GroupDetector:
                 self._take(arrival.post, *one)
             self.regulars += (WHOLE * (arrival.nth > NEWCOMER_POSTS) - self.regulars) // _RECENT_POSTS
 
-    def _sight(self, arrival: Arrival) -> tuple[Sighting, list[_Keyed]]:
+    def _sight(self, arrival: NumberedPost) -> tuple[Sighting, list[_Keyed]]:
         post, (items, scam, hostile), token, number, nth = arrival
         assert post.time is not None
         own = Sighting(token, post.author, number, post.time, post.id, post.url, nth <= NEWCOMER_POSTS, scam, hostile)
@@ -145,9 +145,9 @@ class GroupDetector:
             return
         homes = [alert for key in keys if (alert := self.alerts.about(key)) and can_grow(alert)]
         if not homes and sign != "mob":
-            homes = self._gatherer.homes([one.token for one in found])
+            homes = self._updater.homes([one.token for one in found])
         named = [_named(one, shown) for one in found]
-        alert = self._gatherer.gather(named, sign, list({alert.id: alert for alert in homes}.values()))
+        alert = self._updater.gather(named, sign, list({alert.id: alert for alert in homes}.values()))
         for key in keys:
             self.alerts.anchor(key, alert)
 
@@ -174,13 +174,13 @@ class GroupDetector:
         tokens = [one.token for one in two]
         if self._is_settled(tokens):
             return
-        homes = self._gatherer.homes(tokens)
+        homes = self._updater.homes(tokens)
         placed = {one.token for home in homes for one in home.authors}
         # A pair is no group, so one of these two may have a partner who has been waiting for a third.
         waiting = {one.token: one for one in self._tied_to([token for token in tokens if token not in placed], tokens)}
         found = [*two, *waiting.values()]
         if homes or len(found) >= lockstep.SMALLEST:
-            self._gatherer.gather(found, "lockstep", homes)
+            self._updater.gather(found, "lockstep", homes)
 
     def _is_settled(self, tokens: Sequence[str]) -> bool:
         """Whether two accounts are together in an alert that has a verdict or is full."""

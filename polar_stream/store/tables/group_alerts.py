@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from polar_stream.detection.alert import Alert
-from polar_stream.detection.groups.gathering import group_of
+from polar_stream.detection.groups.membership import group_of
 from polar_stream.detection.subject import NamedAuthor
 from polar_stream.store import clock
 from polar_stream.store.backends.sql import among, upsert

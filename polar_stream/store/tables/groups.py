@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from sqlalchemy import Connection, select
 
-from polar_stream.detection.groups.detector import Arrival, GroupDetector
+from polar_stream.detection.groups.detector import GroupDetector, NumberedPost
 from polar_stream.detection.subject import NamedAuthor
 from polar_stream.store.backends.sql import among
 from polar_stream.store.privacy.secret import Secret
@@ -24,7 +24,7 @@ class Groups:
         self.sightings = Sightings(connection, secret)
         self.alerts = GroupAlerts(connection, alerts)
 
-    def observe(self, axis: str, arrivals: Sequence[Arrival]) -> list[NamedAuthor]:
+    def observe(self, axis: str, arrivals: Sequence[NumberedPost]) -> list[NamedAuthor]:
         """Take a batch's posts. Returns those whose words may be kept now, for `Excerpts.index`."""
         ties, regulars = Ties(self._connection, self._secret), self._counts.all()["regulars"]
         detector = GroupDetector(axis, self.sightings, ties, self.alerts, self._secret.key, regulars)

@@ -32,7 +32,7 @@ def can_grow(alert: Alert) -> bool:
     return alert.status == "firing" and len(alert.authors) < MOST_MEMBERS
 
 
-class Gatherer:
+class MembershipUpdater:
     def __init__(self, alerts: AlertIndex, axis: str) -> None:
         self._alerts = alerts
         self._axis = axis
