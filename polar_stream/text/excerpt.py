@@ -5,7 +5,7 @@ import re
 
 from polar_stream.post import Post
 from polar_stream.text.quotations import LABEL, MARKS
-from polar_stream.text.words import GAP, Parts, own_words, split_text, without_markup
+from polar_stream.text.words import GAP, Parts, own_words, split_text, unsigned, without_markup
 
 EXCERPT = 600  # characters, about what the models read
 
@@ -21,14 +21,15 @@ def excerpt(post: Post) -> str:
 
     A quoted post that the platform sends along is left out: its own author could not have it deleted from here.
     """
-    parts, short = split_text(post.text), len(post.text) <= EXCERPT
+    text = unsigned(post.text, post.author)
+    parts, short = split_text(text), len(text) <= EXCERPT
     if parts.words != post.words:  # the platform has said whose the quotation is
-        parts = split_text(post.text, attributed=True)
+        parts = split_text(text, attributed=True)
     if short and not parts.blocks and not parts.inline:
-        return post.text
+        return text
     marked = _marked(parts)
     # Stray quotation marks can pair up differently once the text has changed.
-    return post.text if short and own_words(marked) != post.words == own_words(post.text) else marked
+    return text if short and own_words(marked) != post.words == own_words(text) else marked
 
 
 def _marked(parts: Parts) -> str:

@@ -39,6 +39,8 @@ _NAMES_A_SOURCE = re.compile(
     | {re.escape(LABEL)}""",
     re.VERBOSE | re.MULTILINE,
 )
+_SIGNATURE = re.compile(r"(?<!\w)(?:[—–~]|--?) ?(?:@|/?u/)?(\w[\w .@-]{0,60}+)\s*+\Z")
+_ONESELF = ("me", "myself", "yours truly")
 # Laughing along or agreeing. Any other word may be an answer or a report, and then the quotation is not the author's.
 _FILLER = re.compile(
     r"l+o+l[olz]*|lul|lmf?ao+|rofl|kek|xd+|(?:[hj]+[ae]+){2,}h*|ha|heh|k{3,}|mdr|哈+|jk|tbh|imo|imho|ngl|fr|btw|[dp]"
@@ -59,6 +61,14 @@ def without_block_marks(block: str) -> str:
 def names_a_source(text: str) -> bool:
     """In one of the ways that leave no word beside the quotation once the text is cleaned."""
     return _NAMES_A_SOURCE.search(text) is not None
+
+
+def before_signature(text: str, author: str) -> str:
+    """Empty unless it ends as in `- me`, or with a dash and the author's own name."""
+    signed = _SIGNATURE.search(text, max(0, len(text) - 70))
+    return (
+        text[: signed.start()] if signed and signed[1].casefold().rstrip(". ") in (author.casefold(), *_ONESELF) else ""
+    )
 
 
 def says_nothing(beside: str) -> bool:

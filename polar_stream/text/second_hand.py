@@ -6,7 +6,7 @@ from polar_stream.post import Post
 from polar_stream.text.letters import plain_letters
 from polar_stream.text.quotations import INLINE, is_long_enough
 
-_QUOTING = re.compile(r"^[ \t]*(?!(?:>|&gt;){2}\d)(?:>|&gt;)|<blockquote|&quot;|[🎵🎶🎤♪♫♬]", re.MULTILINE)
+_QUOTING = re.compile(r"^[ \t]*(?!(?:>|&gt;){2}\d)(?:>|&gt;)|<blockquote|```|&quot;|[🎵🎶🎤♪♫♬]", re.MULTILINE)
 _REPORTING = r"""
     (?:he|she|they|someone|somebody|who|guy|man|ex|user|stranger|troll|account)\ (?:\w++\ ){0,2}
         (?:said|says|saying|told|tells|telling|wrote|writes|sent|sends|sending|posted|shouted|yelled|screamed|replied)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from polar_stream.text import quotations
+from polar_stream.text import fences, quotations
 from polar_stream.text.letters import plain_letters
 
 GAP = "\0"  # stands for a quotation inside a sentence; no cleaned text has this character
@@ -16,7 +16,7 @@ _REPOST = re.compile(r"\W{0,3}RT @\w")
 # Each pattern stands under a piece of text that all its matches hold. Every repetition is bounded or cannot
 # backtrack, so cleaning is linear in the length of the text.
 _MARKUP = {
-    "```": r"```(?s:.*?)(?:```|\Z)",  # code
+    "```": fences.FENCE,  # code
     "](": r"\]\([^()\s]*+\)",  # a Markdown link's target
     "<": r"</?[a-zA-Z][^<>]{0,300}+>",  # a tag
     "://": r"\bhttps?://\S+",
@@ -60,7 +60,7 @@ def own_words(text: str) -> str:
 
 def split_text(text: str, attributed: bool = False) -> Parts:
     """A text that is all quotation is its author's, unless it names a source or the platform has: `attributed`."""
-    text = plain_letters(html.unescape(text))
+    text = fences.as_quotations(plain_letters(html.unescape(text)))
     for _ in range(_MOST_LAYERS):
         parts = _split(text)
         if not (parts.blocks or parts.inline) or attributed or not quotations.says_nothing(parts.own):
@@ -71,6 +71,14 @@ def split_text(text: str, attributed: bool = False) -> Parts:
             return _if_any_words(Parts(_in_place(parts), parts.blocks, []))
         text = _in_place(parts) if parts.inline else quotations.without_block_marks(text)
     return _if_any_words(Parts(" ".join(without_markup(text).split()), [], []))
+
+
+def unsigned(text: str, author: str) -> str:
+    """Without the signature, if it is all a quotation that the author ascribes to themselves."""
+    if not (rest := quotations.before_signature(text, author)):
+        return text
+    parts = split_text(rest, attributed=True)
+    return rest if (parts.blocks or parts.inline) and quotations.says_nothing(parts.own) else text
 
 
 def without_markup(text: str) -> str:

@@ -7,7 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from polar_stream.post import Post
+from polar_stream.text.excerpt import excerpt
 from polar_stream.text.language import screen
+from polar_stream.text.second_hand import is_second_hand
 from polar_stream.text.words import own_words, wording
 from tests.feeds.support import bluesky_v1, plain, read, status, tweet_v1, tweet_v2
 
@@ -43,6 +45,8 @@ QUOTED += [
     f"&gt;&gt;{VILE}\n\n",
     "> they're all\n>\n> vile, the lot\n\n",
     f"<blockquote>{VILE}</blockquote>",
+    f"```{VILE}```",
+    "```python\nthey're all\nvile, the lot\n```",
 ]
 QUOTED += [f'> "{VILE}"\n\n', f"«“{VILE}”»", f'"@bo {VILE}"']
 
@@ -70,6 +74,10 @@ def test_who_reports_or_answers_a_quotation_is_not_its_author(quoted, answer):
         f'Bo: "{VILE}"',
         f'"{VILE}" - @bo',
         f'"{VILE}." @bo https://a.example',
+        f'"{VILE}" - somename',
+        f"```{VILE}``` - @bo",
+        f"```\nbo: {VILE}\n```",
+        f"```\n[12:03] <bo> {VILE}\n```",
         f"> Bo wrote:\n> {VILE}",
         f"> {VILE}\n> — Bo Lind",
         f'> {VILE}\n\n"I am very smart"',
@@ -85,6 +93,8 @@ def test_a_quotation_with_a_source_is_not_the_authors(text):
     [
         plain(0, text=f'"{VILE}"', repost=True),
         plain(0, text=f'"{VILE}"', quote_of=5),
+        plain(0, text=f'"{VILE}" - me', quote_of=5),
+        plain(0, text=f"```{VILE}```", quote_of=5),
         tweet_v1(text=f'"{VILE}" lol', quoted_status=tweet_v1()),
         tweet_v2(text=f'"{VILE}"', referenced_tweets=[{"type": "quoted", "id": "5"}]),
         status(f"<blockquote>{VILE}</blockquote>", quote={"quoted_status_id": "5"}),
@@ -116,6 +126,30 @@ def test_a_disguise_hides_no_words(text, own):
     assert own_words(text) == own
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "for child in children:\n    child.kill()",
+        "if (slave.isDead) { master.execute(slave); }",
+        "kill -9 all the workers",
+        "Out of memory: kill process or sacrifice child",
+        "<p>they are all vile</p>",
+        "killall node",
+        "select name, town from people group by name",
+    ],
+)
+def test_code_is_not_scored(code):
+    assert own_words(f"```\n{code}\n```") == ""
+
+
+@pytest.mark.parametrize("quoted", [f'"{VILE}"', f"> {VILE}\n", f"```{VILE}```"])
+@pytest.mark.parametrize("signature", ["", " - me", " — Ada_9", " -@ada_9", " ~ u/ada_9."])
+def test_a_quotation_of_oneself_is_scored_but_is_never_urgent(quoted, signature):
+    (record,) = read([plain(0, "ada_9", text=quoted + signature)])
+    assert record.post.words == own_words(excerpt(record.post)) == VILE
+    assert is_second_hand(record.post)
+
+
 def test_a_post_of_only_emoji_is_scored_and_has_a_wording_of_its_own():
     records = [screen(record, ["en"]) for record in read([plain(0, text=text) for text in ("🐒", "🔫", "❤️ 1", "❤ 2!")])]
     assert all(isinstance(record.content, Post) for record in records)
@@ -135,7 +169,7 @@ def test_curly_and_straight_apostrophes_give_the_same_words(text):
 
 
 @pytest.mark.parametrize(
-    "piece", ["a@", "@", '"', "“", "„", "> ", ">\n", "ha", '"a b c" ', "<blockquote ", "'a ", "- A\n"]
+    "piece", ["a@", "@", '"', "“", "„", "> ", ">\n", "ha", '"a b c" ', "<blockquote ", "'a ", "- A\n", "```a b c", "a:"]
 )
 def test_cleaning_takes_no_time_whatever_the_text(piece):
     started = time.process_time()

@@ -16,7 +16,7 @@ from polar_stream.settings.expressions import dig, flattened
 from polar_stream.settings.formats import FIELDS, REFERENCE_FIELDS
 from polar_stream.text.entities import hashtags_in, links_in, mentions_in, without_leading_handles
 from polar_stream.text.times import UNSAID, Calendar, is_plausible
-from polar_stream.text.words import is_repost, split_text
+from polar_stream.text.words import is_repost, split_text, unsigned
 
 MAX_TEXT = 20_000  # characters of a text that are looked at
 DELETIONS = ("delete", "account_deleted")
@@ -71,7 +71,8 @@ class Draft(msgspec.Struct, array_like=True, gc=False):
             return Skipped(self.skip, deletion=Deletion(self.author, self.id, self.time))
         if self.skip and not self.has_post:
             return Skipped(self.skip)
-        parts = split_text(self.text, attributed=bool(self.skip or self.quote_of or self.quoted_text))
+        text = unsigned(self.text, self.author or "")
+        parts = split_text(text, attributed=bool(self.skip or self.quote_of or self.quoted_text))
         quoted = parts.blocks + parts.inline
         post = Post(
             self.author or "",
