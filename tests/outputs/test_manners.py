@@ -136,3 +136,34 @@ def test_a_sink_takes_only_its_axes_and_kinds(run, folder, tmp_path):
     assert [len((tmp_path / f"{number}.jsonl").read_text().splitlines()) for number in range(4)] == [3, 0, 0, 3]
     assert status(folder)["counts"]["outbox"] == 0
     assert "'repetiton', but the store's are repetition" in run([], "-#axes=repetiton", code=1).err
+
+
+@pytest.mark.parametrize("answer", [403, 500])
+def test_messages_that_always_fail_are_set_aside_once_a_later_one_passes(run, folder, receiver, monkeypatch, answer):
+    monkeypatch.setattr(deliveries, "LONGEST_WAIT", 0.01)
+    for number in range(4):
+        watch(folder, bots(1, number))
+    receiver.answer = lambda message: (answer, {}) if message["author"] in ("bot0", "bot1") else None
+    sink = f"{receiver.url}#reveal&per_minute=0&per_second=0&name=hook"
+    run([], sink)
+    assert [message["author"] for message in receiver.messages] == ["bot2", "bot3"]
+    assert status(folder)["sinks"] == [{"name": "hook", "undelivered": 0, "set_aside": 2, "error": None}]
+    cli("resend", "--state", folder)
+    assert f"(HTTP {answer}), so it is set aside" in run([], sink).err
+    receiver.answer = lambda _: None
+    cli("resend", "--state", folder)
+    run([], sink)
+    assert sorted(message["author"] for message in receiver.messages) == ["bot0", "bot1", "bot2", "bot3"]
+
+
+@pytest.mark.parametrize("failures", [20, 21])
+def test_an_outage_sets_nothing_aside_and_keeps_each_alerts_order(run, folder, receiver, monkeypatch, failures):
+    monkeypatch.setattr(deliveries, "LONGEST_WAIT", 0.01)
+    watch(folder, bots(3))
+    ids = [line["id"] for line in cli("alerts", "--state", folder).lines]
+    cli("dismiss", *ids, "--state", folder)
+    answers = iter([(500, {})] * failures)
+    receiver.answer = lambda _: next(answers, None)
+    run([], f"{receiver.url}#per_minute=0&per_second=0")
+    assert [[m["status"] for m in receiver.messages if m["id"] == id] for id in ids] == [["firing", "resolved"]] * 3
+    assert not status(folder)["set_aside"]

@@ -8,7 +8,7 @@ from itertools import islice
 from polar_stream.detection.alert import Alert
 from polar_stream.errors import PolarError
 from polar_stream.outputs.sinks.digest import Digest, digest
-from polar_stream.outputs.sinks.sink import LONGEST_PAUSE, Busy, Message, Refusal, Sink
+from polar_stream.outputs.sinks.sink import LONGEST_PAUSE, Busy, Message, Refusal, Rejection, Sink
 from polar_stream.outputs.telemetry.metrics import Metrics
 from polar_stream.review.alert_lines import AlertLine
 from polar_stream.review.service import ReviewService
@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 _IN_A_TURN = 200
 _PASSED_OVER = 5000  # in one reading, of the alerts that a sink does not take
 _REFUSALS = 3  # of one message, after which it is set aside
+_REJECTIONS = 6  # in a row, after which every other attempt is with a later message
 _NAP = 1  # second, the longest that a turn waits for the receiver's pace
 
 
@@ -107,23 +108,26 @@ class Delivery:
 
     def _send_next(self, progress: Progress, last: bool) -> bool:
         """One at a time, since `forget` or a deletion may change the outbox while a slow sink takes a message."""
-        if progress.muted < self._muted:
+        in_doubt = progress.rejections >= _REJECTIONS and progress.rejections % 2 == 0 and not progress.overtaken
+        if in_doubt and (later := self._later(progress)):
+            self._send_ahead(*later, progress)
+        elif progress.muted < self._muted:
             if (summary := self._backfill())["firing"] or progress.delivered:
                 self._send(summary, [BACKFILL], progress)
             progress.muted = self._muted
         elif queued := self._store.with_retries(lambda t: self._next_queued(t, progress.delivered), write=False):
             number, alert = queued
-            if self.sink.takes(alert):
+            if self.sink.takes(alert) and number not in progress.ahead:
                 if self._is_flooded(progress):
                     if last or progress.sent <= self.sink.per_minute:
                         self._summarise(progress)
                     return False
                 self._send(self._line(alert), [alert.id], progress)
                 progress.sent += 1
-            progress.delivered = number
+            progress.delivered, progress.ahead = number, [later for later in progress.ahead if later > number]
         elif again := self._store.with_retries(self._next_again, write=False):
             id, stored = again
-            if self._send(self._line(stored) if stored else self._backfill(), [id], progress):
+            if self._send(self._line(stored) if stored else self._backfill(), [id], progress, again=True):
                 self._store.in_common(lambda transaction: transaction.set_aside.remove(self.sink.name, [id]))
         else:
             if self._must_renew(progress):
@@ -140,6 +144,24 @@ class Delivery:
                     break
         return queued
 
+    def _later(self, progress: Progress) -> tuple[int, Alert] | None:
+        """Each in turn of those that can overtake without passing a message about the same alert or author."""
+        free, passed = [], set[str]()
+        with self._store.read() as transaction:
+            for number, alert in islice(self._numbered(transaction, progress), _IN_A_TURN):
+                is_later = passed or progress.muted < self._muted  # a backfill's digest is due before all
+                if is_later and passed.isdisjoint((alert.id, alert.token)):
+                    free.append((number, alert))
+                passed |= {alert.id, alert.token}
+        return free[(progress.rejections - _REJECTIONS) // 2 % len(free)] if free else None
+
+    def _send_ahead(self, number: int, alert: Alert, progress: Progress) -> None:
+        """Only a message that passes tells a receiver that rejects one from a receiver that is down."""
+        progress.rejections += 1
+        self._paced(lambda: self.sink.send(self._line(alert)), progress)
+        progress.overtaken, progress.ahead, progress.sent = True, [*progress.ahead, number], progress.sent + 1
+        self._metrics.count_delivered(self.sink.name, "alert")
+
     def _next_again(self, transaction: Transaction) -> tuple[str, Alert | None] | None:
         id = transaction.set_aside.next_again(self.sink.name)
         return (id, None if id == BACKFILL else transaction.alerts.get(id)) if id else None
@@ -153,7 +175,11 @@ class Delivery:
             return next(beyond, None) is not None
 
     def _waiting(self, transaction: Transaction, progress: Progress) -> Iterator[Alert]:
-        return (alert for _, alert in transaction.alerts.queued(progress.delivered) if self.sink.takes(alert))
+        return (alert for _, alert in self._numbered(transaction, progress))
+
+    def _numbered(self, transaction: Transaction, progress: Progress) -> Iterator[tuple[int, Alert]]:
+        queued = transaction.alerts.queued(progress.delivered)
+        return ((number, alert) for number, alert in queued if self.sink.takes(alert) and number not in progress.ahead)
 
     def _backfill(self) -> Digest:
         with self._store.read() as transaction:
@@ -190,11 +216,14 @@ class Delivery:
     def _line(self, alert: Alert) -> AlertLine:
         return self._review.line(alert, self.sink.evidence)
 
-    def _send(self, message: Message, ids: Collection[str], progress: Progress) -> bool:
+    def _send(self, message: Message, ids: Collection[str], progress: Progress, again: bool = False) -> bool:
         """Returns False if it was set aside, under the `ids` of the alerts that it tells of."""
         try:
             self._paced(lambda: self.sink.send(message), progress)
-        except Refusal as refusal:
+        except (Refusal, Rejection) as refusal:
+            if isinstance(refusal, Rejection) and not (progress.overtaken or again):
+                progress.rejections += 1
+                raise
             if (refusals := progress.refusals + 1) < _REFUSALS:
                 progress.refusals = refusals
                 raise
@@ -205,9 +234,9 @@ class Delivery:
                 "the sink %s refuses %s (%s), so it is set aside; %s", self.sink.name, message["id"], cause, way
             )
             self.set_aside += 1
-            progress.refusals, progress.error = 0, None
+            progress.move_on()
             return False
-        progress.refusals = 0
+        progress.move_on()
         self._metrics.count_delivered(self.sink.name, message["type"])
         return True
 

@@ -15,7 +15,7 @@ import httpx
 
 from polar_stream.errors import PolarError
 from polar_stream.outputs.sinks.chat import chat_fields
-from polar_stream.outputs.sinks.sink import SEND_SECONDS, Busy, Message, Refusal, Sink, link
+from polar_stream.outputs.sinks.sink import SEND_SECONDS, Busy, Message, Refusal, Rejection, Sink, link
 from polar_stream.review.alert_lines import AlertLine, whom
 from polar_stream.settings import Settings
 from polar_stream.store.privacy.secret import Secret
@@ -23,7 +23,8 @@ from polar_stream.system.tls import strict_refusal
 from polar_stream.text.escaping import printable
 
 KEY_PREFIX = "whsec_"
-_ABOUT_THE_MESSAGE = (400, 413, 422)  # other statuses would meet any message
+_ABOUT_THE_MESSAGE = (400, 413, 422)
+_ABOUT_THE_RECEIVER = (429, 503)
 _CHAT = re.compile(r"hooks\.slack(-gov)?\.com|(\w+\.)?discord(app)?\.com")
 
 
@@ -57,7 +58,9 @@ class _Http(Sink):
         cause = f"HTTP {response.status_code}"
         if seconds := retry_after(response.headers.get("retry-after", "")):
             raise Busy(cause, seconds)
-        raise (Refusal if response.status_code in _ABOUT_THE_MESSAGE else PolarError)(cause)
+        if response.status_code in _ABOUT_THE_RECEIVER:
+            raise PolarError(cause)
+        raise (Refusal if response.status_code in _ABOUT_THE_MESSAGE else Rejection)(cause)
 
     async def _request(self, body: bytes, headers: Mapping[str, str]) -> httpx.Response:
         """Up to the answer's headers. httpx's own timeouts begin again with every byte that trickles in."""

@@ -18,6 +18,10 @@ class Refusal(PolarError):
     """The receiver works, but does not take this message."""
 
 
+class Rejection(PolarError):
+    """The receiver answers with an error, which may be about this message or meet any."""
+
+
 class Busy(PolarError):
     """The receiver is to be left alone for so many seconds."""
 
