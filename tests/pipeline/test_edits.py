@@ -2,9 +2,10 @@
 
 import pytest
 
-from harness.commands import cli
+from harness.commands import cli, write_posts
 from polar_stream import Monitor, Settings
 from polar_stream.feeds.batch import BATCH_RECORDS
+from polar_stream.history.posts import read_posts
 from tests.support import chatter, counts, reading
 
 AXES = {"profile": "fast", "axes": "incel_jargon,repetition,coordination", "languages": "any", "threads": 1}
@@ -55,3 +56,11 @@ def test_edits_raise_an_alert_whose_evidence_a_deletion_reaches(tmp_path):
         monitor.watch([{"author": "ada", "id": post["id"], "deleted": True} for post in posts])
     assert "blackpill" not in cli("alerts", "--reveal", "--state", tmp_path).out
     assert not any(hit.text for hit in track(tmp_path).evidence)
+
+
+def test_a_history_counts_an_edited_post_once_by_its_first_text(tmp_path):
+    posts = chatter("ada", 5)
+    first = write_posts(tmp_path / "first.jsonl", [*posts, edited(posts[0], 0)])
+    later = write_posts(tmp_path / "later.jsonl", [edited(post, n) for n, post in enumerate(posts)])
+    read = [post.text for batch in read_posts([first, later], Settings(**AXES)) for post in batch]
+    assert read == [post["text"] for post in posts]
