@@ -1,10 +1,12 @@
 """A post, and the record that holds it or the reason why there is none."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 MAX_RECORD_BYTES = 1_000_000
 MAX_PAGE_BYTES = 16_000_000  # of a record that holds many posts: an API's page, or an author's timeline
 _OWN_PAGE = ("u_", "r/u_", "/r/u_", "u/", "/u/")  # how a Reddit account's page begins
+_NO_LETTERS = re.compile(r"[\W_]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +36,23 @@ class Post:
 
     @property
     def public_community(self) -> str | None:
-        """None for one that is a person's own page, as Reddit's `u_NAME`, since its name gives theirs away."""
+        """None for one that is named after a person, as Reddit's `u_NAME`, since its name gives theirs away."""
         name = self.community
-        if not name or self.personal or name.startswith(_OWN_PAGE):
-            return None
-        return None if name.casefold().removeprefix("@") == self.author.casefold().removeprefix("@") else name
+        is_private = not name or self.personal or name.startswith(_OWN_PAGE) or is_named_after(name, self.author)
+        return None if is_private else name
+
+
+def is_named_after(community: str, account: str) -> bool:
+    """Whether the account's name stands in it as whole words, as in that of their own channel.
+
+    >>> is_named_after("Ada Lind's channel", "@ada_lind"), is_named_after("Canada", "ada")
+    (True, False)
+    """
+    return _spaced(account) in _spaced(community)
+
+
+def _spaced(name: str) -> str:
+    return f" {_NO_LETTERS.sub(' ', name.casefold()).strip()} "
 
 
 def own_pages(account: str) -> set[str]:

@@ -81,7 +81,9 @@ def allow(settings: Settings, author: str, axis: str, days: float | None, end: b
 @with_settings("state", "reveal")
 def allowances(settings: Settings) -> None:
     """Print a JSON line for each allowance in force."""
-    with _acting(settings, None) as review:
+    from polar_stream.cli.looks import logged_review
+
+    with logged_review(settings) as review:
         for line in review.allowances():
             print(json.dumps(line))
 

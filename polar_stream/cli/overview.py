@@ -28,9 +28,9 @@ log = logging.getLogger(__name__)
 @with_settings("state", "reveal")
 def leads(settings: Settings, axis: str | None, limit: int) -> None:
     """Print a JSON line for each account without an alert that ranks high, or lies near a confirmed one."""
-    from polar_stream.review.service import open_review
+    from polar_stream.cli.looks import logged_review
 
-    with open_review(settings) as review:
+    with logged_review(settings) as review:
         found = review.leads(axis, limit, limit)
     for kind, lines in (("high", found["high"]), ("near_confirmed", found["near_confirmed"])):
         for line in lines:

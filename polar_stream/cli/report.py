@@ -23,11 +23,11 @@ log = logging.getLogger(__name__)
 @with_settings("state", "reveal")
 def report(settings: Settings, out: Path, axis: str | None, status: Status | None, most: int) -> None:
     """Write one HTML page with the alert queue, each alert's trajectory and each axis's distribution."""
+    from polar_stream.cli.looks import logged_review
     from polar_stream.outputs.pages.report import write_report
-    from polar_stream.review.service import open_review
     from polar_stream.review.shortlist import Selection
 
-    with open_review(settings) as review:
+    with logged_review(settings) as review:
         written = write_report(out, review, Selection(axis, status, most))
     if written.listed < written.matching:
         log.warning("listed %d of %d alerts; --most, --axis and --status choose others", *written)

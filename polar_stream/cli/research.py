@@ -180,8 +180,10 @@ def study(
 @with_settings("state", "reveal")
 def export(settings: Settings, folder: Path, format: Literal["parquet", "csv"], tables: tuple[str, ...]) -> None:
     """Write a store's vectors, scores and author-by-month means into FOLDER."""
+    from polar_stream.cli.looks import log_all_revealed
     from polar_stream.outputs.exports.tables import export
 
+    log_all_revealed(settings)
     for path, rows in export(settings, folder, format, tables).items():
         log.info("wrote %s: %d rows", path, rows)
 

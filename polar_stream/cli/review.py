@@ -48,11 +48,11 @@ def alerts(
         return
     if labels and (newest_first or limit or cursor):
         raise click.UsageError("--labels prints every verdict: leave out --newest-first, --limit and --cursor")
-    from polar_stream.review.service import open_review
+    from polar_stream.cli.looks import logged_review
     from polar_stream.store.tables.alerts import AlertFilter
 
     wanted = AlertFilter(**filters)
-    with open_review(settings) as review:
+    with logged_review(settings) as review:
         if labels:
             _print_labels(review.verdicts(wanted))
         elif limit:
@@ -81,25 +81,26 @@ def _print_labels(by_axis: dict[str, dict[str, Verdict]]) -> None:
 @with_settings("state", "reveal")
 def author(settings: Settings, name: str, as_json: bool) -> None:
     """Show one account, given by id or token: its posts, scores and alerts."""
+    from polar_stream.cli.looks import logged_review
     from polar_stream.review.author_summary import as_text
-    from polar_stream.review.service import open_review
 
-    with open_review(settings) as review:
+    with logged_review(settings) as review:
         summary = review.author(name)
     print(json.dumps(summary) if as_json else as_text(summary))
 
 
 @click.command()
 @click.argument("alert_id")
+@click.option("--similar", is_flag=True, help="Find the most similar accounts in a large store too, by reading all.")
 @click.option("--json", "as_json", is_flag=True, help="Print it as JSON.")
 @with_settings("state", "reveal")
-def explain(settings: Settings, alert_id: str, as_json: bool) -> None:
+def explain(settings: Settings, alert_id: str, similar: bool, as_json: bool) -> None:
     """Show an alert's evidence, its author's trajectory and the most similar accounts."""
+    from polar_stream.cli.looks import logged_review
     from polar_stream.review.explanation import as_text
-    from polar_stream.review.service import open_review
 
-    with open_review(settings) as review:
-        explanation = review.explain(alert_id)
+    with logged_review(settings, alert_id) as review:
+        explanation = review.explain(alert_id, similar)
     print(json.dumps(explanation) if as_json else as_text(explanation))
 
 

@@ -98,9 +98,11 @@ def watch(settings: Settings, sources: tuple[str, ...]) -> None:
 @with_settings("state", "reveal")
 def scores(settings: Settings) -> None:
     """Print CSV with a row for each author and axis."""
+    from polar_stream.cli.looks import log_all_revealed
     from polar_stream.review.scores import Score
     from polar_stream.review.service import open_review
 
+    log_all_revealed(settings)
     with open_review(settings) as review:
         write_csv(sys.stdout, Score._fields, review.scores())
 
@@ -109,9 +111,11 @@ def scores(settings: Settings) -> None:
 @with_settings("state", "reveal")
 def dead_letters(settings: Settings) -> None:
     """Print a JSON line for each record that could not be read; with --reveal, the record too."""
+    from polar_stream.cli.looks import log_all_revealed
     from polar_stream.store.store import Store
     from polar_stream.text.times import format_time
 
+    log_all_revealed(settings)
     with Store.existing(settings).read() as transaction:
         for letter in transaction.dead_letters:
             line = {"received": format_time(letter.received), "place": letter.place, "reason": letter.reason}

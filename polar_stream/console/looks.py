@@ -10,9 +10,9 @@ from functools import partial
 from threading import Lock
 
 from polar_stream.errors import Busy, PolarError
+from polar_stream.review.audit_lines import add_looks
 from polar_stream.store.store import Store
 from polar_stream.store.tables.audit import AuditEntry
-from polar_stream.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -57,16 +57,9 @@ class Looks:
         if not (entries := self._unwritten[:]):
             return
         try:
-            self._store.with_retries(partial(_add, entries), alone=False)
+            self._store.with_retries(partial(add_looks, entries), alone=False)
         except PolarError as error:
             log.error("the audit log waits: %s", error)
             return
         with self._lock:
             del self._unwritten[: len(entries)]
-
-
-def _add(entries: list[AuditEntry], transaction: Transaction) -> None:
-    """An author may have been erased meanwhile."""
-    for entry in entries:
-        entry.authors = transaction.authors.existing(entry.authors)
-        transaction.audit.add(entry)

@@ -63,6 +63,8 @@ def _side_by_side(
     after_steps(scored, transaction)
     # 4. Add the posts to their communities, and to the index of groups.
     transaction.communities.add([*compress(batch.posts, batch.embedded)], batch.encoded.vectors, transaction.lane)
+    for author, name in {(post.author, post.community) for post in batch.posts if post.personal and post.community}:
+        authors[author].personal.add(transaction.communities.key(name))
     tally_communities(scored, transaction)
     quoted = note_items(batch, writers, values, transaction)
     # 5. Index the new evidence, and write the authors.

@@ -1,6 +1,5 @@
 """An alert as users get it."""
 
-import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +10,7 @@ from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.track import Evidence
 from polar_stream.detection.subject import Group, NamedAuthor, Sign
 from polar_stream.embedding.encoder import Encoder
+from polar_stream.post import is_named_after
 from polar_stream.review.driving_words import driving_words
 from polar_stream.review.group_lines import TOP_SHARED, SharedLine, shared
 from polar_stream.settings import Settings
@@ -167,10 +167,5 @@ class AlertFormatter:
 
 
 def _names_an_author(community: str, alert: Alert) -> bool:
-    """As someone's own channel or page does. Beside their token, it would give them away."""
-    words = f" {_spaced(community)} "
-    return any(f" {_spaced(author.account)} " in words for author in alert.authors)
-
-
-def _spaced(name: str) -> str:
-    return re.sub(r"[\W_]+", " ", name.casefold()).strip()
+    """A post knows only its own author, and a group's alert has others."""
+    return any(is_named_after(community, author.account) for author in alert.authors)

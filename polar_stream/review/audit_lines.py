@@ -1,8 +1,9 @@
-"""The audit log as an admin reads it."""
+"""The audit log: looks as they are written to it, and its entries as an admin reads them."""
 
 from typing import TypedDict
 
 from polar_stream.store.tables.audit import AuditEntry
+from polar_stream.store.transaction import Transaction
 from polar_stream.text.times import format_time
 
 
@@ -14,6 +15,13 @@ class AuditLine(TypedDict):
     authors: list[str]  # tokens
     alert: str | None
     detail: str
+
+
+def add_looks(entries: list[AuditEntry], transaction: Transaction) -> None:
+    """An author may have been erased meanwhile."""
+    for entry in entries:
+        entry.authors = transaction.authors.existing(entry.authors)
+        transaction.audit.add(entry)
 
 
 def audit_line(number: int, entry: AuditEntry) -> AuditLine:

@@ -45,7 +45,7 @@ class Explanation(TypedDict):
     recent: NotRequired[list[EvidenceLine]]  # the latest other hits, while the alert is open
     trajectory: list[Stretch]
     behaviour: dict[str, float]  # the author's running figures, where the axis reads them
-    similar: list[Similar] | None  # None while a server has not been through all authors yet
+    similar: list[Similar] | None  # None if nothing has been through all authors, as in a large store
     others: list[Case]  # the author's other alerts, oldest first; of a group, the one that it repeats
     allowances: list[AllowanceLine]  # on this axis
     members: list[Member]  # of a group
@@ -152,6 +152,8 @@ def _lines(explanation: Explanation) -> Iterator[str]:
         yield from ("", "Behaviour, over the latest posts")
         yield from (f"  {max(figures[name], 0):>4.0%} {label}" for name, label in FIGURES.items())
     yield from ("", "Most similar accounts (writing alike is no evidence against them)")
+    if explanation["similar"] is None:
+        yield "  Add --similar for them: it reads every author of this large store."
     for other in explanation["similar"] or ():
         firing = f", firing on {', '.join(other['firing'])}" if other["firing"] else ""
         yield f"  {other['similarity']:.2f}  {other['author']}  ({other['posts']} posts{firing})"

@@ -6,7 +6,7 @@ from typing import Any
 from polar_stream.detection.authors.author import Author
 from polar_stream.review.alert_lines import AlertFormatter
 from polar_stream.review.author_summary import summarise
-from polar_stream.review.cases import Case
+from polar_stream.review.cases import Case, Note
 from polar_stream.store.transaction import Transaction
 from polar_stream.text.times import format_time
 
@@ -17,6 +17,7 @@ def personal_data(author: Author, transaction: Transaction, formatter: AlertForm
         "exported": format_time(time.time()),
         **summary,
         "alerts": [_own_part(case, author) for case in summary["alerts"]],
+        "allowances": list(map(_unsigned, summary["allowances"])),
         "axes": {active.axis.name: active.axis.description for active in axes},
         "months": [
             {
@@ -36,7 +37,7 @@ def personal_data(author: Author, transaction: Transaction, formatter: AlertForm
             if letter.authors == {author.account}
         ],
         "accesses": [
-            {"time": format_time(entry.time), "user": entry.user, "action": entry.action}
+            {"time": format_time(entry.time), "action": entry.action}
             for _, entry in transaction.audit.latest(author.token, None, None)
         ],
     }
@@ -44,8 +45,13 @@ def personal_data(author: Author, transaction: Transaction, formatter: AlertForm
 
 def _own_part(case: Case, author: Author) -> dict[str, Any]:
     """A group's alert tells of its other members, and so may its notes."""
-    own = {key: value for key, value in case.items() if key not in ("explain", "members", "shared")}
+    own = {key: value for key, value in case.items() if key not in ("explain", "members", "shared", "claimed_by")}
+    verdicts, notes = list(map(_unsigned, case["verdicts"])), list(map(_unsigned, case["notes"]))
     if "members" in case:
-        verdicts = [verdict | {"note": None} for verdict in case["verdicts"]]
-        own |= {"author": author.account, "token": author.token, "verdicts": verdicts, "notes": [], "previous": None}
-    return own
+        verdicts, notes = [verdict | {"note": None} for verdict in verdicts], []
+        own |= {"author": author.account, "token": author.token, "previous": None}
+    return own | {"verdicts": verdicts, "notes": notes}
+
+
+def _unsigned(note: Note) -> dict[str, Any]:
+    return {key: value for key, value in note.items() if key != "by"}

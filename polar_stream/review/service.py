@@ -37,6 +37,7 @@ from polar_stream.store.tables.audit import AuditEntry, local_user
 from polar_stream.store.transaction import Transaction
 from polar_stream.text.escaping import printable
 
+COMPARED_UNASKED = 10_000  # authors, up to which `explain` reads them all for the most similar
 _CURSOR_DIGITS = 18  # so that it fits the databases' integers
 _ERASED_AT_ONCE = 1000  # authors in one transaction
 
@@ -148,10 +149,12 @@ class ReviewService:
         """An alert as users get it, with at most that many posts. Each of them costs runs of the models."""
         return self.formatter.line(alert, evidence)
 
-    def explain(self, alert_id: str) -> Explanation:
+    def explain(self, alert_id: str, similar: bool = False) -> Explanation:
+        """In a large store without a census, the most similar accounts are left out unless `similar` asks for them."""
         with self.store.read() as transaction:
-            similar = partial(self._similar, transaction)
-            return explain(transaction.alerts.get(alert_id), transaction, self.formatter, similar)
+            compares = similar or self.census or transaction.authors.count() <= COMPARED_UNASKED
+            find = partial(self._similar, transaction) if compares else lambda author: None
+            return explain(transaction.alerts.get(alert_id), transaction, self.formatter, find)
 
     def similar(self, name: str) -> list[Similar]:
         with self.store.read() as transaction:

@@ -92,6 +92,6 @@ def test_erasure_takes_a_persons_own_page_and_no_forum_of_their_name(team):
         assert {one.name for one in transaction.communities.find()} & set(places) == {"Paige", "u_Other"}
 
 
-@pytest.mark.parametrize("name", ["u_ada", "r/u_ada", "/r/u_ada", "u/ada", "/u/ada", "@Ada", "ada"])
+@pytest.mark.parametrize("name", ["u_ada", "r/u_ada", "/r/u_ada", "u/ada", "/u/ada", "@Ada", "ada", "Ada's channel"])
 def test_a_persons_page_is_no_community_however_it_is_spelt(name):
     assert Post(author="Ada", text="Hello", words="Hello", community=name).public_community is None

@@ -9,7 +9,9 @@ import pytest
 
 from harness.commands import cli
 from polar_stream import AlertFilter, Monitor, NotFound, PolarError, Settings, open_review
+from polar_stream.review import service
 from polar_stream.store.privacy.secret import Secret
+from polar_stream.store.tables.authors import Authors
 from polar_stream.text.times import parse_time
 from tests.support import LIGHT, chatter, post, spam, watch
 
@@ -131,3 +133,61 @@ def test_an_author_whose_language_the_views_do_not_take_is_like_nobody(folder):
         monitor.watch([*spam("ada", 5), *spam("bo", 5), *spanish])
         assert monitor.review.author("eva")["posts"] == 5
         assert [authors(monitor.review.similar(name)) for name in ("ada", "eva")] == [["bo"], []]
+
+
+def test_explain_reads_no_other_author_of_a_large_store_unless_asked(review, state, monkeypatch):
+    command = ["explain", next(review.alerts())["id"], "--state", state]
+    similar = cli(*command, "--json").lines[0]["similar"]
+    monkeypatch.setattr(service, "COMPARED_UNASKED", len(BOTS))
+    assert cli(*command, "--json", "--similar").lines[0]["similar"] == similar and len(similar) == len(BOTS) - 1
+    monkeypatch.delattr(Authors, "_packed")
+    assert cli(*command, "--json").lines[0]["similar"] is None and "Add --similar" in cli(*command).out
+
+
+def test_a_persons_export_names_no_moderator(review, state):
+    id, moderator = next(review.alerts())["id"], review.acting_as("mona_mod")
+    moderator.note(id, "Asked to appeal")
+    moderator.claim(id)
+    assert "mona_mod" not in json.dumps(moderator.export_author(BOTS[0]))
+    moderator.settle(id, verdict="dismissed", note="A shop", allow_days=1)
+    exported = cli("export-author", BOTS[0], "--state", state)
+    (data,) = exported.lines
+    assert "mona_mod" not in exported.out
+    assert [data["alerts"][0][part][0]["note"] for part in ("notes", "verdicts")] == ["Asked to appeal", "A shop"]
+    assert data["allowances"][0]["axis"] == "repetition" and "export" in [one["action"] for one in data["accesses"]]
+
+
+def test_what_a_command_reveals_is_in_the_audit_log(review, state, tmp_path):
+    first, *_ = alerts = list(review.alerts())
+    review.allow(BOTS[0], "repetition")
+    tokens = sorted(alert["token"] for alert in alerts)
+    for command, named in [
+        (["alerts"], tokens),
+        (["explain", first["id"]], tokens),  # with the similar accounts
+        (["author", BOTS[0]], [first["token"]]),
+        (["allowances"], [first["token"]]),
+        (["report", "--out", tmp_path / "report.html"], tokens),
+        (["scores"], []),
+        (["dead-letters"], []),
+        (["export", tmp_path / "export"], []),
+    ]:
+        before = review.audit()
+        cli(*command, "--state", state)
+        cli(*command, "--state", state, "--reveal")
+        entry, *rest = review.audit()
+        assert (entry["action"], sorted(entry["authors"]), rest) == ("reveal", named, before)
+        assert entry["detail"] == f"the command {command[0]}" + ", of all accounts" * (not named)
+
+
+def test_forgetting_reaches_a_private_chat_whatever_its_name(review, state):
+    def kept():
+        with review.store.read() as transaction:
+            return {one.name for one in transaction.communities.find()} & {"Bo Lind", "Cy", "Town"}
+
+    for number, (author, chat) in enumerate([("user1", "Bo Lind"), ("user2", "Bo Lind"), ("user1", "Cy")]):
+        said = {"author": author, "text": "The bus was late again today."}
+        private = said | {"id": f"p{number}", "community": chat, "personal": True}
+        watch(state, [private, said | {"id": f"t{number}", "community": "Town"}])
+    assert kept() == {"Bo Lind", "Cy", "Town"}
+    review.forget("user2")
+    assert kept() == {"Cy", "Town"}

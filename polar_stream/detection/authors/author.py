@@ -47,6 +47,7 @@ class Author(VectorOwner):
     missed: dict[str, int] = {}  # by view, how many of the posts are not in its part of the vector
     remarks: list[Remark] = []  # the latest posts that hit, to tell their rewordings by
     habits: Habits = msgspec.field(default_factory=Habits)  # the view of their behaviour
+    personal: set[int] = set()  # the keys of the personal communities that they wrote in, which go when they do
 
     @classmethod
     def new(cls, token: str, account: str, width: int, life: int = 0) -> Author:

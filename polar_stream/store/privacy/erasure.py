@@ -48,15 +48,16 @@ def _forget(transaction: Transaction, accounts: Mapping[str, float | None]) -> t
     transaction.tombstones.add(
         {account: max(filter(None, (at, newest.get(account))), default=None) for account, at in accounts.items()}
     )
-    transaction.communities.remove(page for account in accounts for page in own_pages(account))
+    transaction.communities.remove(transaction.communities.key(page) for one in accounts for page in own_pages(one))
     return remove_authors(transaction, authors), transaction.dead_letters.erase(accounts)
 
 
 def remove_authors(transaction: Transaction, tokens: Collection[str]) -> int:
-    """With their evidence, their alerts, and their places in groups and in the queue of BH. Counts the alerts."""
+    """With their evidence, alerts and private chats, and their places in groups and BH's queue. Counts the alerts."""
     if not tokens:
         return 0
     transaction.authors.flush()
+    transaction.communities.remove({key for one in transaction.authors.find(tokens).values() for key in one.personal})
     transaction.authors.remove(tokens)
     transaction.excerpts.remove(tokens)
     transaction.groups.remove(tokens)

@@ -49,6 +49,9 @@ class Communities:
                 community.vector[:] += (vector - community.vector) / community.posts
         self._save(found.values(), lane)
 
+    def key(self, name: str) -> int:
+        return self._secret.key("community", name)
+
     def find(self) -> Iterator[Community]:
         for _, (whole, *others) in groupby(self._rows(), attrgetter("name")):
             for other in others:
@@ -60,11 +63,11 @@ class Communities:
         self._connection.execute(communities.delete())
         self._save(new, 0)
 
-    def remove(self, names: Iterable[str]) -> None:
+    def remove(self, keys: Iterable[int]) -> None:
         """It waits for no row: a batch that holds one is adding posts to it, and would only make it anew."""
         lanes = select(communities.c.key).where(communities.c.key.between(bindparam("first"), bindparam("last")))
         free = communities.c.key.in_(lanes.with_for_update(skip_locked=True).correlate(None))
-        if spans := [{"first": key & -LANES, "last": key | LANES - 1} for key in (self._key(n, 0) for n in names)]:
+        if spans := [{"first": key & -LANES, "last": key | LANES - 1} for key in keys]:
             self._connection.execute(communities.delete().where(free), spans)
 
     def _rows(self, *wanted: ColumnElement[bool]) -> Iterator[Community]:
@@ -77,4 +80,4 @@ class Communities:
 
     def _key(self, name: str, lane: int) -> int:
         """A community's keys sort together."""
-        return self._secret.key("community", name) ^ lane
+        return self.key(name) ^ lane
