@@ -100,7 +100,7 @@ def test_a_crowd_makes_a_trend_and_one_loud_account_does_not(state, monkeypatch)
             posts += [
                 post | {"time": START + DAY * day, "community": board} for post, day in zip(own, days, strict=True)
             ]
-    posts += [post | {"time": START + DAY * 34 + n, "community": "one_loud"} for n, post in enumerate(spam("loud", 90))]
+    posts += [post | {"time": START + DAY * 34 + n, "community": "one_loud"} for n, post in enumerate(spam("bot", 90))]
     watch(state, posts[::2])
     watch(state, posts[1::2])
     rows = cli("trends", "--state", state).rows
