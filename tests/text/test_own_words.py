@@ -46,7 +46,7 @@ QUOTED += [
     "> they're all\n>\n> vile, the lot\n\n",
     f"<blockquote>{VILE}</blockquote>",
     f"```{VILE}```",
-    "```python\nthey're all\nvile, the lot\n```",
+    "```\nthey're all\nvile, the lot\n```",
 ]
 QUOTED += [f'> "{VILE}"\n\n', f"«“{VILE}”»", f'"@bo {VILE}"']
 
@@ -140,6 +140,43 @@ def test_a_disguise_hides_no_words(text, own):
 )
 def test_code_is_not_scored(code):
     assert own_words(f"```\n{code}\n```") == ""
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "python import os",
+        "python\nimport os and sys",
+        f"text\r\n{VILE}\r\n",
+        "sudo kill all workers",
+        "\ngit push origin main\n",
+        "pip install polar stream",
+        *(f"{name}\nI will kill you all" for name in ("Bo", "\nBo", "@bo", "Bo Lind", "\r\nÅsa Öberg\r", "Борис")),
+    ],
+)
+def test_a_fence_that_begins_with_a_language_a_command_or_a_name_is_not_prose(inside):
+    assert own_words(f"```{inside}```") == ""
+
+
+@pytest.mark.parametrize("prose", ["go away for good", "kill all of them", "bash their heads in", "I WILL\nFIND YOU"])
+def test_a_fence_of_prose_that_resembles_them_stays_its_authors(prose):
+    assert own_words(f"```{prose}```") == " ".join(prose.split())
+
+
+@pytest.mark.parametrize(
+    ("beside", "quotes"),
+    [
+        ("```", False),
+        ("```python import os```", False),
+        ('```\nprint("one two three")\n```', False),
+        ("```x &lt; y or z```", False),
+        (f"```{VILE}```", True),
+        (f"```x = 1``` ```{VILE}```", True),
+    ],
+)
+def test_only_a_fence_of_prose_holds_an_urgent_alert_back(beside, quotes):
+    (record,) = read([plain(0, text=f"I will kill you tonight {beside}")])
+    assert (record.post.words, is_second_hand(record.post)) == ("I will kill you tonight", quotes)
 
 
 @pytest.mark.parametrize("quoted", [f'"{VILE}"', f"> {VILE}\n", f"```{VILE}```"])
