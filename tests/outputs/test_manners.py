@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import closing
 from email.utils import formatdate
 from itertools import pairwise
 
@@ -13,6 +14,8 @@ from harness.commands import cli
 from polar_stream.outputs.sinks import deliveries, http
 from polar_stream.outputs.sinks.http import retry_after
 from polar_stream.outputs.sinks.sink import Sink
+from polar_stream.store.privacy.erasure import forget_named
+from polar_stream.store.store import Store
 from polar_stream.store.tables.alerts import Alerts
 from tests.support import bots, reading, spam, status, watch
 
@@ -139,21 +142,21 @@ def test_a_sink_takes_only_its_axes_and_kinds(run, folder, tmp_path):
 
 
 @pytest.mark.parametrize("answer", [403, 500])
-def test_messages_that_always_fail_are_set_aside_once_a_later_one_passes(run, folder, receiver, monkeypatch, answer):
+def test_messages_that_always_fail_are_set_aside_once_later_ones_pass(run, folder, receiver, monkeypatch, answer):
     monkeypatch.setattr(deliveries, "LONGEST_WAIT", 0.01)
-    for number in range(4):
+    for number in range(6):
         watch(folder, bots(1, number))
     receiver.answer = lambda message: (answer, {}) if message["author"] in ("bot0", "bot1") else None
     sink = f"{receiver.url}#reveal&per_minute=0&per_second=0&name=hook"
     run([], sink)
-    assert [message["author"] for message in receiver.messages] == ["bot2", "bot3"]
+    assert [message["author"] for message in receiver.messages] == ["bot2", "bot3", "bot4", "bot5"]
     assert status(folder)["sinks"] == [{"name": "hook", "undelivered": 0, "set_aside": 2, "error": None}]
     cli("resend", "--state", folder)
     assert f"(HTTP {answer}), so it is set aside" in run([], sink).err
     receiver.answer = lambda _: None
     cli("resend", "--state", folder)
     run([], sink)
-    assert sorted(message["author"] for message in receiver.messages) == ["bot0", "bot1", "bot2", "bot3"]
+    assert sorted(message["author"] for message in receiver.messages) == [f"bot{number}" for number in range(6)]
 
 
 @pytest.mark.parametrize("failures", [20, 21])
@@ -166,4 +169,32 @@ def test_an_outage_sets_nothing_aside_and_keeps_each_alerts_order(run, folder, r
     receiver.answer = lambda _: next(answers, None)
     run([], f"{receiver.url}#per_minute=0&per_second=0")
     assert [[m["status"] for m in receiver.messages if m["id"] == id] for id in ids] == [["firing", "resolved"]] * 3
+    assert not status(folder)["set_aside"]
+
+
+@pytest.mark.parametrize("failures", [3, 8, 9])
+def test_one_lucky_message_in_an_outage_sets_nothing_aside(run, folder, receiver, monkeypatch, failures):
+    monkeypatch.setattr(deliveries, "LONGEST_WAIT", 0.01)
+    watch(folder, bots(3))
+    answers = iter([(500, {})] * 6 + [None] + [(500, {})] * failures)
+    receiver.answer = lambda _: next(answers, None)
+    run([], f"{receiver.url}#per_minute=0&per_second=0")
+    assert len(receiver.messages) == 3 and not status(folder)["set_aside"]
+
+
+def test_failures_of_a_forgotten_alert_do_not_count_against_the_next(run, folder, receiver, monkeypatch):
+    monkeypatch.setattr(deliveries, "LONGEST_WAIT", 0.01)
+    for number in range(4):
+        watch(folder, bots(1, number))
+    answers = iter([(500, {})] * 6 + [None] + [(500, {})] * 3 + [None] + [(500, {})] * 3)
+
+    def answer(_):
+        if len(receiver.requests) == 1 and receiver.refused == 9:  # as bot0's is overtaken a second time
+            with closing(Store(folder)) as store, store.write() as transaction:
+                forget_named(transaction, ["bot0"], "ada")
+        return next(answers, None)
+
+    receiver.answer = answer
+    run([], f"{receiver.url}#reveal&per_minute=0&per_second=0")
+    assert [message["author"] for message in receiver.messages] == ["bot1", "bot2", "bot3"]
     assert not status(folder)["set_aside"]

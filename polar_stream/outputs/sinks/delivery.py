@@ -24,7 +24,11 @@ _IN_A_TURN = 200
 _PASSED_OVER = 5000  # in one reading, of the alerts that a sink does not take
 _REFUSALS = 3  # of one message, after which it is set aside
 _REJECTIONS = 6  # in a row, after which every other attempt is with a later message
+_OVERTAKEN = 2  # times, after which one more rejection sets a message aside; once may be luck
 _NAP = 1  # second, the longest that a turn waits for the receiver's pace
+
+type _Queued = tuple[int, Alert]  # with its number in the outbox
+type _Again = tuple[str, Alert | None]  # the id that was set aside; a backfill's digest has no alert
 
 
 class Delivery:
@@ -108,14 +112,18 @@ class Delivery:
 
     def _send_next(self, progress: Progress, last: bool) -> bool:
         """One at a time, since `forget` or a deletion may change the outbox while a slow sink takes a message."""
-        in_doubt = progress.rejections >= _REJECTIONS and progress.rejections % 2 == 0 and not progress.overtaken
+        due, queued, again = self._store.with_retries(lambda t: self._due(t, progress), write=False)
+        if due != progress.due:
+            progress.move_on()
+            progress.due = due
+        in_doubt = progress.rejections >= _REJECTIONS and progress.rejections % 2 == 0
         if in_doubt and (later := self._later(progress)):
             self._send_ahead(*later, progress)
         elif progress.muted < self._muted:
             if (summary := self._backfill())["firing"] or progress.delivered:
                 self._send(summary, [BACKFILL], progress)
             progress.muted = self._muted
-        elif queued := self._store.with_retries(lambda t: self._next_queued(t, progress.delivered), write=False):
+        elif queued:
             number, alert = queued
             if self.sink.takes(alert) and number not in progress.ahead:
                 if self._is_flooded(progress):
@@ -125,7 +133,7 @@ class Delivery:
                 self._send(self._line(alert), [alert.id], progress)
                 progress.sent += 1
             progress.delivered, progress.ahead = number, [later for later in progress.ahead if later > number]
-        elif again := self._store.with_retries(self._next_again, write=False):
+        elif again:
             id, stored = again
             if self._send(self._line(stored) if stored else self._backfill(), [id], progress, again=True):
                 self._store.in_common(lambda transaction: transaction.set_aside.remove(self.sink.name, [id]))
@@ -135,7 +143,16 @@ class Delivery:
             return False
         return True
 
-    def _next_queued(self, transaction: Transaction, after: int) -> tuple[int, Alert] | None:
+    def _due(self, transaction: Transaction, progress: Progress) -> tuple[str, _Queued | None, _Again | None]:
+        """A name for the next message, and its place in the outbox or among those to send again."""
+        if progress.muted < self._muted:
+            return BACKFILL, None, None
+        if queued := self._next_queued(transaction, progress.delivered):
+            return str(queued[0]), queued, None
+        again = self._next_again(transaction)
+        return again[0] if again else "", None, again
+
+    def _next_queued(self, transaction: Transaction, after: int) -> _Queued | None:
         """The next that the sink takes, or else the last of those passed over. A threat must not wait behind spam."""
         queued = transaction.alerts.next_queued(after)
         if queued and not self.sink.takes(queued[1]):
@@ -144,7 +161,7 @@ class Delivery:
                     break
         return queued
 
-    def _later(self, progress: Progress) -> tuple[int, Alert] | None:
+    def _later(self, progress: Progress) -> _Queued | None:
         """Each in turn of those that can overtake without passing a message about the same alert or author."""
         free, passed = [], set[str]()
         with self._store.read() as transaction:
@@ -159,10 +176,12 @@ class Delivery:
         """Only a message that passes tells a receiver that rejects one from a receiver that is down."""
         progress.rejections += 1
         self._paced(lambda: self.sink.send(self._line(alert)), progress)
-        progress.overtaken, progress.ahead, progress.sent = True, [*progress.ahead, number], progress.sent + 1
+        progress.ahead, progress.sent = [*progress.ahead, number], progress.sent + 1
+        # The one that is due gets its attempts before another is tried ahead of it.
+        progress.overtaken, progress.rejections = progress.overtaken + 1, _REJECTIONS - _REFUSALS
         self._metrics.count_delivered(self.sink.name, "alert")
 
-    def _next_again(self, transaction: Transaction) -> tuple[str, Alert | None] | None:
+    def _next_again(self, transaction: Transaction) -> _Again | None:
         id = transaction.set_aside.next_again(self.sink.name)
         return (id, None if id == BACKFILL else transaction.alerts.get(id)) if id else None
 
@@ -177,7 +196,7 @@ class Delivery:
     def _waiting(self, transaction: Transaction, progress: Progress) -> Iterator[Alert]:
         return (alert for _, alert in self._numbered(transaction, progress))
 
-    def _numbered(self, transaction: Transaction, progress: Progress) -> Iterator[tuple[int, Alert]]:
+    def _numbered(self, transaction: Transaction, progress: Progress) -> Iterator[_Queued]:
         queued = transaction.alerts.queued(progress.delivered)
         return ((number, alert) for number, alert in queued if self.sink.takes(alert) and number not in progress.ahead)
 
@@ -221,10 +240,11 @@ class Delivery:
         try:
             self._paced(lambda: self.sink.send(message), progress)
         except (Refusal, Rejection) as refusal:
-            if isinstance(refusal, Rejection) and not (progress.overtaken or again):
-                progress.rejections += 1
-                raise
-            if (refusals := progress.refusals + 1) < _REFUSALS:
+            if isinstance(refusal, Rejection) and not again:
+                if progress.overtaken < _OVERTAKEN:
+                    progress.rejections += 1
+                    raise
+            elif (refusals := progress.refusals + 1) < _REFUSALS:
                 progress.refusals = refusals
                 raise
             cause = str(refusal)

@@ -24,15 +24,16 @@ class Progress(msgspec.Struct):
     renewed: float = 0  # when the open alerts were last sent again
     renewing: int = 0  # the number of the alert that the present round of that has reached
     not_before: float = 0  # when the receiver may be sent the next message
+    due: str = ""  # which message the three counts below are about
     refusals: int = 0  # in a row
-    rejections: int = 0  # in a row, of the message that is due and of those tried ahead of it
-    overtaken: bool = False  # whether the receiver has taken a later message while it rejects the one that is due
+    rejections: int = 0  # of the message that is due and of those tried ahead of it
+    overtaken: int = 0  # by how many later messages, which the receiver took while it rejects the one that is due
     ahead: list[int] = []  # the numbers past `delivered` that it has taken in that way
     error: str | None = None  # of the last attempt
 
     def move_on(self) -> None:
-        """The message that was due has been taken, or set aside."""
-        self.refusals, self.rejections, self.overtaken, self.error = 0, 0, False, None
+        """The message that was due has been taken, set aside or erased."""
+        self.refusals, self.rejections, self.overtaken, self.error = 0, 0, 0, None
 
     @property
     def is_held(self) -> bool:
