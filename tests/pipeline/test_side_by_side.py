@@ -16,8 +16,10 @@ from polar_stream import Monitor, Settings
 from polar_stream.axes.scorers.coordination import Coordination
 from polar_stream.feeds.sources import Sources
 from polar_stream.pipeline.summary import Summary
+from polar_stream.post import Deletion
 from polar_stream.stats import fdr
 from polar_stream.store.backends.postgres import Postgres
+from polar_stream.store.privacy.erasure import apply_deletions
 from polar_stream.store.transaction import Transaction
 from tests.detection.test_groups import NOON, names, sentence
 from tests.pipeline.test_groups import ring, sightings
@@ -262,3 +264,30 @@ def test_eight_workers_on_posts_that_are_not_keyed_and_come_twice(workers):
         )
         assert transaction.authors.count() == 60
     assert not any(isinstance(error, psycopg.errors.DeadlockDetected) for error in workers.conflicts)
+
+
+def in_private(author, first=0):
+    return [post | {"community": "Bo Lind", "personal": True} for post in chatter(author, 2, first=first)]
+
+
+def posts_in_means(state):
+    with reading(state) as transaction:
+        return sum(one.posts for one in transaction.communities.find())
+
+
+def test_an_accounts_deletion_reaches_a_private_chat_that_another_batch_is_adding_to(workers):
+    workers.commit(in_private("bo"))
+    held = workers.hold(in_private("cy"))
+    erasing = workers.start_and_block(workers.commit, [{"author": "bo", "deleted": "account"}])
+    held(), erasing.result()
+    assert posts_in_means(workers.state) == 0
+    assert [type(error) for error in workers.conflicts] == [psycopg.errors.LockNotAvailable]
+
+
+def test_a_batch_does_not_write_back_a_mean_that_is_being_erased(workers):
+    workers.commit(in_private("bo"))
+    with workers.monitor.store.write(alone=False) as transaction:
+        transaction.lock_common()
+        apply_deletions(transaction, [Deletion("bo", None)])
+        adding = workers.start_and_block(workers.commit, in_private("cy"))
+    assert adding.result().scored == 2 == posts_in_means(workers.state) and not workers.conflicts

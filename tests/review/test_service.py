@@ -10,10 +10,11 @@ import pytest
 from harness.commands import cli
 from polar_stream import AlertFilter, Monitor, NotFound, PolarError, Settings, open_review
 from polar_stream.review import service
+from polar_stream.store import clock
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.tables.authors import Authors
 from polar_stream.text.times import parse_time
-from tests.support import LIGHT, chatter, post, spam, watch
+from tests.support import LIGHT, chatter, post, reading, spam, watch
 
 BOTS = [f"bot_{n}" for n in range(5)]
 
@@ -191,3 +192,19 @@ def test_forgetting_reaches_a_private_chat_whatever_its_name(review, state):
     assert kept() == {"Bo Lind", "Cy", "Town"}
     review.forget("user2")
     assert kept() == {"Cy", "Town"}
+
+
+def test_a_chats_mean_starts_afresh_when_a_member_expires(folder, monkeypatch):
+    def say(author, id):
+        said = {"author": author, "id": id, "text": "The bus was late again today."}
+        watch(folder, [said | {"community": "Bo Lind", "personal": True}])
+
+    say("bo", "p1")
+    later = clock.today() + 366
+    monkeypatch.setattr(clock, "today", lambda: later)
+    say("cy", "p2")
+    cli("expire", "--state", folder)
+    say("cy", "p3")
+    with reading(folder) as transaction:
+        assert [(one.account, one.posts) for one in transaction.authors] == [("cy", 2)]
+        assert [one.posts for one in transaction.communities.find()] == [1]

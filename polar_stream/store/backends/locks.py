@@ -3,7 +3,8 @@
 A writer waits for them only in this order, so no two can wait for each other:
 
 1. The write lock, which batches share, and which any other writer has alone.
-2. The rows of a batch's authors, and then those of its records, each in the order of their keys.
+2. The rows of a batch's authors, and then those of its records, each in the order of their keys. Then those of its
+   lane, which only the holder of the common lock can have.
 3. The common lock, for what all batches change. Whoever has it waits for nothing else.
 """
 

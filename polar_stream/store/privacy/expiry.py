@@ -59,7 +59,7 @@ def _expire_content(transaction: Transaction) -> Counter[str] | None:
         if any(t.episodes or t.urgent_alerts for t in a.tracks.values())
     ]
     transaction.tombstones.add({author.account: None for author in alerted}, erased=False)
-    remove_authors(transaction, idle)
+    remove_authors(transaction, idle)  # with their chats' means, which no later `forget` could trace to them
     expired = +Counter(
         authors=len(idle),
         excerpts=transaction.excerpts.expire(_first_kept(keep.keep_evidence), _AUTHORS),

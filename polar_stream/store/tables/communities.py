@@ -6,13 +6,15 @@ from operator import attrgetter
 
 import msgspec
 import numpy as np
-from sqlalchemy import ColumnElement, Connection, bindparam, select
+from sqlalchemy import Connection, Select, bindparam, select
 
 from polar_stream.post import Post
 from polar_stream.store.backends.locks import LANES
 from polar_stream.store.backends.sql import among, upsert
 from polar_stream.store.privacy.secret import Secret
 from polar_stream.store.tables.schema import communities
+
+_SEALED = select(communities.c.sealed).order_by(communities.c.key)
 
 
 class Community(msgspec.Struct, array_like=True):
@@ -41,7 +43,8 @@ class Communities:
             return
         found = {name: Community(name, 0, bytearray(4 * vectors.shape[1])) for name in names}
         keys = among(self._connection, communities.c.key, [self._key(name, lane) for name in names])
-        found |= {community.name: community for community in self._rows(keys)}
+        # Locked as they are read, or a mean that is erased meanwhile would be written back.
+        found |= {community.name: community for community in self._rows(_SEALED.where(keys).with_for_update())}
         for post, vector in zip(posts, vectors, strict=True):
             if post.community is not None and not post.edit:
                 community = found[post.community]
@@ -53,7 +56,7 @@ class Communities:
         return self._secret.key("community", name)
 
     def find(self) -> Iterator[Community]:
-        for _, (whole, *others) in groupby(self._rows(), attrgetter("name")):
+        for _, (whole, *others) in groupby(self._rows(_SEALED), attrgetter("name")):
             for other in others:
                 whole.posts += other.posts
                 whole.vector[:] += (other.vector - whole.vector) * (other.posts / whole.posts)
@@ -64,14 +67,14 @@ class Communities:
         self._save(new, 0)
 
     def remove(self, keys: Iterable[int]) -> None:
-        """It waits for no row: a batch that holds one is adding posts to it, and would only make it anew."""
+        """It waits for no row. One that another batch holds is a `Conflict`, so this is done again alone."""
         lanes = select(communities.c.key).where(communities.c.key.between(bindparam("first"), bindparam("last")))
-        free = communities.c.key.in_(lanes.with_for_update(skip_locked=True).correlate(None))
+        locked = communities.c.key.in_(lanes.with_for_update(nowait=True).correlate(None))
         if spans := [{"first": key & -LANES, "last": key | LANES - 1} for key in keys]:
-            self._connection.execute(communities.delete().where(free), spans)
+            self._connection.execute(communities.delete().where(locked), spans)
 
-    def _rows(self, *wanted: ColumnElement[bool]) -> Iterator[Community]:
-        for sealed in self._connection.scalars(select(communities.c.sealed).where(*wanted).order_by(communities.c.key)):
+    def _rows(self, query: Select) -> Iterator[Community]:
+        for sealed in self._connection.scalars(query):
             yield self._secret.unseal_value(sealed, Community)
 
     def _save(self, changed: Iterable[Community], lane: int) -> None:
