@@ -153,12 +153,15 @@ def study(
 
     Prints CSV with a row for each axis. --min-posts is 2 unless given, and --seed also seeds the training.
     """
+    from polar_stream.cli.looks import log_all_revealed
     from polar_stream.research.study.result import StudyFile
     from polar_stream.research.study.run import run_study
     from polar_stream.research.study.scoring import AxisSummary
 
     recipe = Recipe(**choices, **settings.model_dump(include={"min_posts", "seed"}, exclude_unset=True))
     _make_out(out, StudyFile, [*posts, *attributes, labels])
+    if settings.state:
+        log_all_revealed(settings)
     result = run_study(
         *posts, attributes=attributes, labels=labels, positive=positive, recipe=recipe, settings=settings
     )

@@ -20,6 +20,7 @@ from polar_stream.research.study.batches import AUTHOR_AT, Vocabulary, balanced,
 from polar_stream.research.study.model import AuthorModel
 from polar_stream.research.study.timelines import Timeline
 from tests.research.support import COFFEE, TEA, column, is_png, posts_of, read_csv, texts
+from tests.support import chatter, watch
 
 SMALL = Models().words_model
 PAPER_COLUMNS = ["user_id", "pair", "s", "p_perm", "n_posts", "n_pos_attr", "n_neg_attr", "signif_bh_fdr_0.05"]
@@ -194,3 +195,13 @@ def test_a_post_cannot_spell_a_special_token(model):
 def test_a_mistake_is_named_before_the_training(recipe, more, message):
     with pytest.raises(PolarError, match=message):
         run_study(posts_of("tea", 0, 2) + posts_of("coffee", 1, 2), recipe=Recipe(**{"model": SMALL} | recipe), **more)
+
+
+def test_a_study_that_reveals_is_in_the_stores_audit_log(tmp_path, folder, attributes):
+    posts = chatter("ada", 3) + chatter("bo", 3)
+    watch(folder, posts)
+    path = write_posts(tmp_path / "posts.jsonl", posts)
+    command = ["study", path, "--attributes", attributes, "--model", SMALL, "--epochs", 0, "--out", tmp_path / "out"]
+    cli(*command, "--state", folder, "--reveal")
+    (entry,) = cli("audit", "--state", folder).lines
+    assert (entry["action"], entry["detail"]) == ("reveal", "the command study, of all accounts")
