@@ -14,6 +14,11 @@ route:
   routes:
     # First, so that an alert about one author can never page. The workers send these themselves.
     - receiver: moderators
+      matchers: [alertname = PolarStreamAlert, kind = urgent]
+      group_by: [id]
+      group_wait: 0s
+      repeat_interval: 4d
+    - receiver: moderators
       matchers: ['alertname =~ "PolarStreamAlert|PolarStreamDigest"']
       group_interval: 1h
       repeat_interval: 4d

@@ -50,6 +50,13 @@ def test_surges_and_outages_page_and_single_authors_never_do(name):
     assert said.split()[0] == receiver
 
 
+def test_an_urgent_alert_waits_for_no_other():
+    config, labels = DEPLOY / "alertmanager" / "alertmanager.yml", ["alertname=PolarStreamAlert", "kind=urgent"]
+    said = run(program("amtool"), "config", "routes", "test", "--tree", f"--config.file={config}", *labels)
+    assert re.search(r'kind="urgent".*receiver: moderators', said)
+    assert load(config)["route"]["routes"][0]["group_by"] == ["id"]
+
+
 def test_the_tests_run_the_kafka_that_compose_runs():
     assert f"<kafka.version>{load('compose.yaml')['services']['kafka']['image'].split(':')[1]}<" in POM.read_text()
 
