@@ -26,6 +26,7 @@ from polar_stream.behaviour.form import form_of
 from polar_stream.behaviour.habits import Habits
 from polar_stream.detection.authors.author import Author
 from polar_stream.detection.authors.detector import ActiveAxis, AxisState, Detector, StartedTests
+from polar_stream.embedding.encoder import Models
 from polar_stream.embedding.mlm import PRIOR_POSTS
 from polar_stream.feeds.records.plain import Draft, to_draft
 from polar_stream.post import Post
@@ -132,7 +133,7 @@ def main(folder: Path, part: str, only: str | None) -> None:
     if only != "taught":
         print_table(["In one feed", "Accounts", f"With {LONG} posts", "Alerted"], automation(folder, PARTS[part]))
     if only != "automation":
-        data = Data(folder, "fast")
+        data = Data(folder, Models("fast"))
         rows = (
             [f"`{name}`", *taught(data, [timelines(folder, name, s, range(10)) for s in ("bot", "human")], PARTS[part])]
             for name in ("botornot_en", "botornot_fr", "tweepfake")

@@ -11,6 +11,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score
 
 from models.data import Data
+from polar_stream.embedding.encoder import Models
 from polar_stream.pipeline.opening import ModelsAndAxes
 from polar_stream.settings import Settings
 
@@ -22,7 +23,7 @@ def on_data(job: Callable[[Data, ModelsAndAxes], None]) -> click.Command:
     @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
     @click.option("--profile", type=click.Choice(["full", "fast"]), default="full")
     def command(folder: Path, profile: Literal["full", "fast"]) -> None:
-        job(Data(folder, profile), ModelsAndAxes(Settings(profile=profile)))
+        job(Data(folder, Models(profile)), ModelsAndAxes(Settings(profile=profile)))
 
     return command
 

@@ -19,7 +19,7 @@ import numpy as np
 
 from benchmarks.common import print_table, share
 from models.data import CACHE
-from polar_stream.embedding.encoder import Models
+from polar_stream.embedding.building import hub
 from polar_stream.history.posts import read_posts
 from polar_stream.post import Post
 from polar_stream.research.communities import views
@@ -198,7 +198,7 @@ def scale(communities: int, posts: int) -> None:
                 for number in range(communities)
             )
             archive.choose(None, False, 1)
-            key = views.sentence_view(Models().meaning_model, Settings()).key
+            key = views.sentence_view(hub.MEANING, Settings()).key
             archive.encode(views.Dense("noise", key, lambda texts: list(rng.standard_normal((len(texts), 384)))))
             archive.encode(views.TermUse())
         runs = ("--augment --bootstrap 0 --encoder meaning", "--augment --bootstrap 0", "--augment")

@@ -12,9 +12,10 @@ HF_HOME=$(mktemp -d)
 export HF_HOME
 trap 'rm -rf "$HF_HOME"' EXIT
 POLAR_STREAM_CACHE="$prefix/models" "$prefix/bin/python" -P -c '
+from polar_stream.embedding.building.hub import MEANING
 from polar_stream.embedding.encoder import Encoder, Models
 from polar_stream.settings import Settings
 
-# Each network of the classifier is built on its first use.
-Encoder(Models(), Settings().cache).classifier.chances(["Hello", "Hola"], ["en", "es"])'
+# Each network of the classifier is built on its first use. `communities` and older stores run MiniLM itself.
+Encoder(Models(meaning_model=MEANING), Settings().cache).classifier.chances(["Hello", "Hola"], ["en", "es"])'
 chmod -R a+rX "$prefix/models"

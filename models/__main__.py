@@ -12,6 +12,8 @@ from polar_stream.axes import codec
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.catalog import BUILTIN, CLASSIFIED
 from polar_stream.axes.reference import Reference, ReferenceBuilder
+from polar_stream.embedding.building import hub
+from polar_stream.embedding.encoder import Models
 
 REFERENCE_POSTS = 8000  # of each set, so that chat, forum and formal prose weigh the same
 
@@ -35,10 +37,10 @@ def ship(axis: Axis, folder: Path, more: str = "") -> None:
 @click.option("--classified", is_flag=True, help="The classifier's axes, in place of a profile's.")
 def main(folder: Path, profile: Literal["full", "fast"], classified: bool) -> None:
     if classified:
-        for axis in classified_axes(Data(folder, "fast")):
+        for axis in classified_axes(Data(folder, Models("fast"))):
             ship(axis, CLASSIFIED)
         return
-    data = Data(folder, profile)
+    data = Data(folder, Models(profile, meaning_model=hub.MEANING))  # the view itself, and not its estimate
     target, reference = BUILTIN / data.encoder.fingerprint, survey(data)
     for name in DESCRIPTIONS:
         fit = fit_from_examples(name, data, reference)

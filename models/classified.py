@@ -30,7 +30,7 @@ _RAMPS = {
     "scam": Ramp(0.35, 0.95, 0.012),
 }
 _POSTS = 100  # of each author
-URGENCY = Urgency(alone=0.965, together=0.75, posts=2)
+URGENCY = Urgency(alone=0.95, together=0.5, posts=2)
 
 
 def classified_axes(data: Data) -> Iterator[Axis]:

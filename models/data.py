@@ -11,7 +11,6 @@ from contextlib import closing
 from dataclasses import dataclass
 from itertools import batched, chain
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 from joblib import Memory
@@ -111,9 +110,9 @@ class RememberingClassifier(Classifier):
 class Data:
     """A folder of `NAME.jsonl.gz` and `NAME.labels.csv` files."""
 
-    def __init__(self, folder: Path, profile: Literal["full", "fast"] = "full", precision: str = "int8") -> None:
+    def __init__(self, folder: Path, models: Models | None = None, precision: str = "int8") -> None:
         self.folder = folder.resolve()
-        self.encoder = Encoder(Models(profile), Settings().cache, precision=precision)
+        self.encoder = Encoder(models or Models(), Settings().cache, precision=precision)
         self.encoder.classifier = RememberingClassifier(Settings().cache, self.encoder.cores.count)
         self._samples: dict[str, Sample] = {}
 
@@ -147,8 +146,8 @@ class Data:
 
     def encode(self, rows: list[Row]) -> Sample:
         texts = "\n".join(row.post.words for row in rows)
-        models = f"{self.encoder.fingerprint} {self.encoder.precision} {EXPORT_VERSION}"
-        return Sample(rows, _vectors(models, texts, self.encoder))
+        made_by = self.encoder.models, self.encoder.fingerprint, self.encoder.precision, EXPORT_VERSION, digest(ENGLISH)
+        return Sample(rows, _vectors(str(made_by), texts, self.encoder))
 
 
 @remembered

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from joblib import cpu_count
 
-from benchmarks.speed import commands, feeds, latency, precision, rates, stages
+from benchmarks.speed import commands, feeds, latency, meaning, precision, rates, stages
 
 PARTS = {
     "rates": rates,
@@ -13,6 +13,7 @@ PARTS = {
     "latency": latency,
     "stages": stages,
     "commands": commands,
+    "meaning": meaning,
     "precision": precision,
 }
 

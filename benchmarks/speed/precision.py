@@ -12,6 +12,8 @@ from benchmarks.common import print_table
 from benchmarks.speed.posts import unseen
 from models.data import Data
 from polar_stream import Monitor, Settings
+from polar_stream.embedding.building import hub
+from polar_stream.embedding.encoder import Models
 from polar_stream.pipeline.opening import ModelsAndAxes
 
 Profile = Literal["full", "fast"]
@@ -25,7 +27,10 @@ def figures(data: Data, loaded: ModelsAndAxes) -> Iterator[tuple[str, float]]:
 
 def against_fp32(folder: Path, profile: Profile) -> None:
     loaded = ModelsAndAxes(Settings(profile=profile))
-    int8, fp32 = (dict(figures(Data(folder, profile, precision), loaded)) for precision in ("int8", "fp32"))
+    int8, fp32 = (
+        dict(figures(Data(folder, Models(profile, meaning_model=hub.MEANING), precision), loaded))
+        for precision in ("int8", "fp32")
+    )
     rows = []
     for name, ours in int8.items():
         digits = 4 if isinstance(ours, float) else 0

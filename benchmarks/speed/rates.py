@@ -19,8 +19,8 @@ from harness.commands import COMMAND, write_posts
 from harness.kafka.brokers import Kafka
 from models.data import Row
 from polar_stream import Monitor, Settings
+from polar_stream.embedding.building import hub
 from polar_stream.embedding.building.loading import load
-from polar_stream.embedding.encoder import Models
 from polar_stream.store.store import Store
 
 ROUNDS = 3
@@ -32,7 +32,7 @@ Timing = tuple[float, float]  # seconds for all posts: once running, and with st
 
 def peer(score: Callable[[list[str]], object], words: int, rows: list[Row]) -> Timing:
     """It gets cleaned text, sorted by length and cut at the same number of tokens. Its loading is not timed."""
-    tokenize = load(AutoTokenizer.from_pretrained, Models().meaning_model).tokenize  # both peers have this vocabulary
+    tokenize = load(AutoTokenizer.from_pretrained, hub.MEANING).tokenize  # both peers have this vocabulary
     texts = sorted((row.post.words for row in rows), key=lambda text: len(tokenize(text, verbose=False)))
     every = max(1, round(sum(len(text.split()) for text in texts) / words))
     # Whole batches, which need as little padding as they would among all posts.
@@ -48,11 +48,11 @@ def scored(store: Store) -> int:
         return transaction.counts.all()["posts"]
 
 
-def from_file(profile: str, rows: list[Row]) -> Timing:
+def from_file(options: list[str], rows: list[Row]) -> Timing:
     """Start-up is the time of a run with one post."""
     with TemporaryDirectory() as folder:
         paths = (write_posts(Path(folder, f"{len(part)}.jsonl"), (r.fields for r in part)) for part in (rows[:1], rows))
-        one, whole = (timed("watch", path, "--profile", profile, "--state", path.with_suffix("")) for path in paths)
+        one, whole = (timed("watch", path, *options, "--state", path.with_suffix("")) for path in paths)
         with closing(Store.existing(Settings(state=Path(folder, str(len(rows)))))) as store:
             assert scored(store) == len(rows)
     return whole.seconds - one.seconds, whole.seconds
@@ -107,8 +107,8 @@ def run(folder: Path) -> None:
     jobs = {
         TOXIC: partial(peer, toxic_bert(), PEER_WORDS[TOXIC]),
         ENCODE: partial(peer, int8_encoder(), PEER_WORDS[ENCODE]),
-        "`watch --profile fast`": partial(from_file, "fast"),
-        WATCH: partial(from_file, "full"),
+        "`watch --meaning-model` MiniLM": partial(from_file, ["--meaning-model", hub.MEANING]),
+        WATCH: partial(from_file, []),
         "`watch` from Kafka": from_kafka,
         "`Monitor.watch`": from_python,
     }

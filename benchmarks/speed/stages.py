@@ -22,17 +22,17 @@ from benchmarks.common import print_table
 from benchmarks.speed.posts import unseen
 from harness.commands import write_posts
 from models.data import Row
-from polar_stream import Monitor, Settings
-from polar_stream.embedding.building.cache import exported
-from polar_stream.embedding.encoder import Models
+from polar_stream import Monitor
+from polar_stream.embedding.classifier import Classifier
+from polar_stream.embedding.classifier.windows import windows
 from polar_stream.embedding.mlm import Head
-from polar_stream.embedding.network import Cores, Network, Tokens
+from polar_stream.embedding.network import Network
 from polar_stream.pipeline import committing
 from polar_stream.pipeline import preparing as prepared
 from polar_stream.pipeline.preparing import PreparedBatch
 from polar_stream.store.store import Store
 
-MODELS = {"words": "Words model", "meaning": "Meaning model", "classifier": "Classifier"}
+MODELS = {"words": "Words model", "classifier": "Classifier"}
 STAGES = {
     "Language": (prepared, "screen"),
     "Tokenising": (Network, "tokenize"),
@@ -71,14 +71,14 @@ class Clock:
         return time.thread_time() - vars(self._counted).setdefault("seconds", 0.0)
 
 
-def spent(profile: str, rows: list[Row]) -> Counter[str]:
+def spent(rows: list[Row]) -> Counter[str]:
     def model(session: onnxruntime.InferenceSession, *_: object) -> str:
         return MODELS[Path(session._model_path).parent.name.partition("-")[0]]
 
     clock, session = Clock(), onnxruntime.InferenceSession
     with ExitStack() as stack:
         path = write_posts(Path(stack.enter_context(TemporaryDirectory()), "posts.jsonl"), (row.fields for row in rows))
-        watching = stack.enter_context(Monitor(Settings(profile=profile)))
+        watching = stack.enter_context(Monitor())
         stack.enter_context(patch.dict(os.environ, TOKENIZERS_PARALLELISM="false"))  # its threads have no clock of ours
         stack.enter_context(patch.object(session, "run", clock.around(session.run, model)))
         for stage, (owner, name) in STAGES.items():
@@ -110,25 +110,26 @@ def peak() -> float:
 
 
 def multiply_adds(rows: list[Row]) -> int:
-    """Of the meaning model's int8 weights. Attention and everything else count as time, but not as work."""
-    folder = exported("meaning", Models().meaning_model, Settings().cache)
-    weights = onnx.load(folder / "model.onnx").graph.initializer
+    """Of the classifier's int8 weights. Attention and everything else count as time, but not as work."""
+    network, tokenizer = Classifier()._english.loaded
+    weights = onnx.load(network.folder / "model.onnx").graph.initializer
     each = sum(int(np.prod(w.dims)) for w in weights if w.data_type == onnx.TensorProto.INT8 and len(w.dims) == 2)
-    return each * len(Tokens.of(Network(folder, Cores()).tokenize([row.post.words for row in rows])).ids)
+    posts = tokenizer.encode_batch_fast([row.post.words for row in rows])
+    return each * sum(len(window) for post in posts for window in windows(post.ids))
 
 
 def run(folder: Path) -> None:
     sets = {name: unseen(folder, name) for name in ("titles", "comments")}
-    runs = {(profile, name): spent(profile, rows) for profile in ("full", "fast") for name, rows in sets.items()}
+    runs = {name: spent(rows) for name, rows in sets.items()}
     table = [
         [stage, *(f"{totals[stage] / totals.total():.1%}" if totals[stage] else "" for totals in runs.values())]
         for stage in (*MODELS.values(), *STAGES, REST)
     ]
-    each = (f"{1e6 * totals.total() / len(sets[name]):,.0f}" for (_, name), totals in runs.items())
-    header = ["Share of CPU time", *(f"`{profile}`, {name}" for profile, name in runs)]
+    each = (f"{1e6 * totals.total() / len(sets[name]):,.0f}" for name, totals in runs.items())
+    header = ["Share of CPU time", *runs]
     print_table(header, [*table, ["CPU-microseconds a post", *each]])
     best = peak()
-    rates = {name: multiply_adds(rows) / runs["full", name][MODELS["meaning"]] for name, rows in sets.items()}
-    rates = {"The peak": best} | {f"Meaning model, {name}": rate for name, rate in rates.items()}
+    rates = {name: multiply_adds(rows) / runs[name][MODELS["classifier"]] for name, rows in sets.items()}
+    rates = {"The peak": best} | {f"Classifier, {name}": rate for name, rate in rates.items()}
     rows = ([name, f"{rate / 1e9:.0f}", f"{rate / best:.0%}"] for name, rate in rates.items())
     print_table(["int8", "Billion multiply-adds a CPU-second", "Of the peak"], rows)

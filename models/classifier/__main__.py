@@ -4,7 +4,7 @@ import argparse
 import logging
 from pathlib import Path
 
-from models.classifier import limits, training
+from models.classifier import limits, shipping
 from models.classifier.course import course
 from models.classifier.sets import Sets
 
@@ -20,8 +20,8 @@ def main() -> None:
     sets = Sets(arguments.data)
     if not arguments.limits_only:
         lessons = course(sets)
-        for plan in training.PLANS:
-            training.tune(lessons, plan._replace(posts=round(plan.posts * arguments.scale)))
+        for plan in shipping.PLANS:
+            shipping.write(lessons, plan._replace(posts=round(plan.posts * arguments.scale)))
     limits.write(sets)
 
 

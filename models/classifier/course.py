@@ -21,10 +21,10 @@ PEOPLE = {
     **{"reddit_college": 0.4, "gitter": 0.2, "congress": 0.4, "reddit2013": 0.25, "reddit_identity_subs": 1.2},
     **{"reddit_trans_posts": 1, "news_accounts": 1.5, "reddit_people": 1, "twitter_people": 1, "rumour_threads": 0.5},
 }
-# Nobody rated these, so only the posts that a model labelled are drawn.
+# Nobody rated these. A model labelled some of their posts, and the others teach only their meaning.
 _UNRATED = ["voat", "telegram_far_right", "ira_timelines", "ira_days_2017", "twitter_bots_short", "twibot20_sample"]
 _UNRATED += ["reddit_bots_short", "twitter_stream"]
-_MOST = 50_000  # posts of one set
+_MOST = 100_000  # posts of one set
 _LONGEST = 700  # characters of a rated post; in a longer one, what it was rated for may lie past the window
 _RUN = 80  # words
 
@@ -95,7 +95,7 @@ def _voices(sets: Sets) -> Iterator[Lesson]:
 
 def _unrated(sets: Sets) -> Iterator[Lesson]:
     for name in _UNRATED:
-        for text in _runs(draw(sets.read(name, "fit"), _MOST // 2)):  # all are older than chat models
+        for text in _runs(draw(sets.read(name, "fit"), _MOST)):  # all are older than chat models
             yield Lesson(text.words, UNKNOWN._replace(llm_voice=0), times=0.45, source=f"unrated/{name}")
 
 

@@ -12,15 +12,17 @@ from models.classifier.truths import harmless
 from polar_stream.embedding.classifier import LABELS, LANGUAGES
 from polar_stream.embedding.classifier.shape import LIMITS
 
-# Threats are so rare that their chances run low. Between 0.5 and 0.6, `hate` is too often talk about one's own group.
-_LOWEST = dict.fromkeys(LABELS, 0.5) | {"violence": 0.25, "hate": 0.6}
-_ORDINARY = 0.015  # the most that may hit of any set of ordinary posts
+# Harassment is so rare that its chances run low. Under 0.6, `hate` is too often counter-speech.
+_LOWEST = dict.fromkeys(LABELS, 0.5) | {"hate": 0.6, "toxicity": 0.4}
+_LOWEST_ELSEWHERE = _LOWEST | {"violence": 0.35}  # that network met few threats
+# The most that may hit of any set of ordinary posts. The floor of `toxicity` is five times its share.
+_ORDINARY = dict.fromkeys(LABELS, 0.015) | {"toxicity": 0.03}
 _SPARED = 0.02  # of any group of real look-alikes
 _WRITTEN = 0.1  # and of those that were written to be hard
 _RARITIES = (100, 1000, 10_000)
 _ENOUGH = 3  # posts above a threshold, for it to be counted and not extrapolated
 # To alert, a label must hit this share of the posts that have it, and no more than that of the source's harmless ones.
-_RECALL, _FALSE = 0.25, 0.06
+_RECALL, _FALSE = 0.2, 0.06
 
 
 def write(sets: Sets) -> None:
@@ -36,17 +38,23 @@ def write(sets: Sets) -> None:
 
 
 def _limits(sets: Sets, english: bool) -> dict[str, dict[str, Any]]:
-    ordinary = probes.ordinary(sets, "tune", english)
-    groups = [(name, _harmless(posts), _ORDINARY) for name, posts in ordinary.items()]
+    ordinary, lowest = probes.ordinary(sets, "tune", english), _LOWEST if english else _LOWEST_ELSEWHERE
+    groups: list[tuple[str, np.ndarray, float | None]] = [
+        (name, _harmless(posts), None) for name, posts in ordinary.items()
+    ]
     for name, posts in probes.spared(sets, "tune").items() if english else ():
         groups.append((name, _harmless(posts), _WRITTEN if "model-written" in name else _SPARED))
     pooled, limits = np.concatenate([probes.chances(posts) for posts in ordinary.values()]), {}
     for at, label in enumerate(LABELS):
-        needs = {name: _passed_by(chances[:, at], share) for name, chances, share in groups if _bears(name, label)}
-        threshold = round(max(_LOWEST[label], *needs.values()), 4)
+        needs = {
+            name: _passed_by(chances[:, at], share or _ORDINARY[label])
+            for name, chances, share in groups
+            if _bears(name, label)
+        }
+        threshold = round(max(lowest[label], *needs.values()), 4)
         limits[label] = {
             "threshold": threshold,
-            "set_by": max(needs, key=needs.__getitem__) if threshold > _LOWEST[label] else None,
+            "set_by": max(needs, key=needs.__getitem__) if threshold > lowest[label] else None,
             "ordinary_rate": round(float(np.mean(pooled[:, at] > threshold)), 5),
             "ordinary_posts": len(pooled),
             "one_in": _rare(pooled[:, at]),

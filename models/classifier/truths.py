@@ -81,9 +81,9 @@ def key(words: str) -> str:
 def _corrections() -> dict[str, dict[str, float]]:
     found: dict[str, dict[str, float]] = {}
     for line in Path(__file__).with_name("corrections.txt").read_text("utf-8").splitlines()[1:]:
-        label, truth, *keys = line.split()
-        for one in keys:
-            found.setdefault(one, {})[label] = float(truth)
+        pairs, *keys = line.split()
+        truths = {label: float(truth) for label, truth in (pair.split("=") for pair in pairs.split(","))}
+        found |= dict.fromkeys(keys, truths)
     return found
 
 

@@ -19,7 +19,9 @@ _FLAGS = {
         "--profile", type=click.Choice(["full", "fast"]), help="Both views (the default), or the words view alone."
     ),
     "words_model": click.option("--words-model", metavar="NAME_OR_FOLDER", help="A masked language model."),
-    "meaning_model": click.option("--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder."),
+    "meaning_model": click.option(
+        "--meaning-model", metavar="NAME_OR_FOLDER", help="A sentence encoder, or `classifier`."
+    ),
     "languages": click.option(
         "--languages",
         metavar="CODE,...",

@@ -1,7 +1,7 @@
 """Texts to vectors, on all cores."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import compress, pairwise
 from pathlib import Path
@@ -13,21 +13,23 @@ from polar_stream.embedding import mlm
 from polar_stream.embedding.building import hub
 from polar_stream.embedding.building.cache import exported
 from polar_stream.embedding.classifier import Classifier
+from polar_stream.embedding.classifier.windows import shortened
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.embedding.recent import Recent
 from polar_stream.stats.vectors import unit
 from polar_stream.text import emoji_names
 
+CLASSIFIER = "classifier"  # as the meaning model: its estimate of `hub.MEANING`, which costs nothing more
 _MAX_CHARACTERS = 2000  # far more than the tokens that are read, and it bounds the tokenizer's time
 _GRADIENT_POSTS = 256  # more would not fit in a CPU's cache
 
 
 class Models(NamedTuple):
-    """Each is a Hugging Face name or a folder."""
+    """Each is a Hugging Face name or a folder, or `CLASSIFIER`."""
 
     profile: Literal["full", "fast"] = "full"
     words_model: str = hub.WORDS
-    meaning_model: str = hub.MEANING  # not used by the fast profile
+    meaning_model: str = CLASSIFIER  # not used by the fast profile
 
 
 @dataclass(frozen=True)
@@ -43,27 +45,25 @@ class Encoded:
 
 
 class Encoder:
-    """The views' models and the classifier. `precision` is int8, or fp32 to measure what int8 costs."""
+    """The views' models and the classifier. `precision` is int8, or fp32 to measure it in all but the classifier."""
 
     def __init__(self, models: Models, cache: Path, threads: int | None = None, precision: str = "int8") -> None:
         self.models, self._cache, self.precision, self.cores = models, cache, precision, Cores(threads)
         self._words = self._network("words", models.words_model)
-        self._meaning = self._network("meaning", models.meaning_model) if models.profile == "full" else None
-        self.head = mlm.Head(self._words.folder)
-        networks = {"words": self._words, "meaning": self._meaning}
-        self.versions = {view: network.fingerprint for view, network in networks.items() if network}
+        self.head, self.classifier = mlm.Head(self._words.folder), Classifier(cache, self.cores.count)
+        self.versions, self._meaning = {"words": self._words.fingerprint}, None
+        if models.profile == "full":
+            self.versions["meaning"], self._meaning = self._meaning_view(models.meaning_model)
         self.fingerprint = "-".join(self.versions.values())
         self.words_width = self.head.embeddings.shape[1]
         self._recent = Recent(self.run)
         self.width = len(self.run(["a"])[0][0])
-        self.classifier = Classifier(cache, self.cores.count)
 
     def encode(self, texts: Sequence[str]) -> Encoded:
-        texts = [text[:_MAX_CHARACTERS] for text in texts]
         if not texts:
             return Encoded([], np.empty((0, self.width), np.float32), [])
-        vectors, masked = zip(*self._recent(texts), strict=True)
-        return Encoded(texts, np.array(vectors), list(masked))
+        vectors, masked = zip(*self._recent([*map(shortened, texts)]), strict=True)
+        return Encoded([text[:_MAX_CHARACTERS] for text in texts], np.array(vectors), list(masked))
 
     def gradients(self, posts: Sequence[mlm.Masked]) -> np.ndarray:
         """`Head.gradients`, on all cores."""
@@ -80,8 +80,7 @@ class Encoder:
 
     def run(self, texts: Sequence[str]) -> list[tuple[np.ndarray, mlm.Masked]]:
         """Each text's vector and masked form, worked out afresh."""
-        # The symbol stays, since an axis may have been taught that its unknown token is a sign.
-        texts = [emoji_names.named(text, kept=True) for text in texts]
+        meanings, texts = [self._meaning(texts)] if self._meaning else [], [*map(_spelt, texts)]
         tokens = Tokens.of(self._words.tokenize(texts))
         at, counts = self._word_positions(tokens)
         seeds = [zlib.crc32(text.encode()) for text in texts]  # from the post, so that a replay repeats
@@ -89,13 +88,16 @@ class Encoder:
         hidden = tokens.ids.copy()
         hidden[at[chosen]] = self._words.mask
         (states,) = self._words.run(Tokens(hidden, tokens.lengths))
-        views = [self.head.mean_embeddings(words, counts)]
-        if self._meaning:
-            if self._meaning.vocabulary != self._words.vocabulary:
-                tokens = Tokens.of(self._meaning.tokenize(texts))
-            views += self._meaning.run(tokens)
+        views = [self.head.mean_embeddings(words, counts), *meanings]
         parts = _pieces(words, counts), _pieces(words[chosen], masks), _pieces(states[at[chosen]], masks)
         return list(zip(np.hstack([*map(unit, views)]), map(mlm.Masked, *parts, seeds, strict=False), strict=True))
+
+    def _meaning_view(self, name: str) -> tuple[str, Callable[[Sequence[str]], np.ndarray]]:
+        """Its fingerprint, and what gives texts' vectors."""
+        if name == CLASSIFIER:
+            return self.classifier.meaning_fingerprint, lambda texts: self.classifier.meanings(texts)
+        network = self._network("meaning", name)
+        return network.fingerprint, lambda texts: network.run(Tokens.of(network.tokenize([*map(_spelt, texts)])))[0]
 
     def _network(self, view: str, name: str) -> Network:
         return Network(exported(view, name, self._cache, self.precision), self.cores)
@@ -106,6 +108,11 @@ class Encoder:
         is_word = ~np.isin(tokens.ids, self._words.framing)
         is_word |= (np.bincount(post, is_word) == 0)[post]  # the tokenizer dropped every character
         return np.flatnonzero(is_word), np.bincount(post[is_word])
+
+
+def _spelt(text: str) -> str:
+    """An emoji stays beside its name, since an axis may have been taught that its unknown token is a sign."""
+    return emoji_names.named(text[:_MAX_CHARACTERS], kept=True)
 
 
 def _pieces(rows: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:

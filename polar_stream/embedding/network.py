@@ -58,7 +58,6 @@ class Network:
         self.fingerprint: str = about["fingerprint"]
         self.mask: int = about["mask"]
         self.unknown: int = about["unknown"]
-        self.vocabulary: str = about["vocabulary"]  # equal for two models that cut every text into the same tokens
 
     @cached_property
     def framing(self) -> list[int]:

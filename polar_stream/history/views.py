@@ -28,8 +28,13 @@ def change_views(store: Store, settings: Settings, history: Sequence[Source]) ->
     loaded = ModelsAndAxes(settings.model_copy(update={name: getattr(settings, name) or owned[name] for name in owned}))
     loaded.setup.languages, loaded.setup.embedded = old.languages, old.embedded
     kept = [view for view, version in loaded.setup.versions.items() if old.versions.get(view) == version]
-    if old.versions == loaded.setup.versions:
+    if old == loaded.setup:
         raise PolarError("the store has these views already; give --profile, --words-model or --meaning-model")
+    if old.versions == loaded.setup.versions and not history:  # the same views by another way, so every vector holds
+        with store.write() as transaction:
+            transaction.set_setup(loaded.setup)
+        store.setup = loaded.setup
+        return
     fresh = _reference_from(history, loaded) if history else loaded.reference
     with store.write() as transaction:
         before = transaction.axes.reference

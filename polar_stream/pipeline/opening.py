@@ -7,7 +7,7 @@ from polar_stream.axes import catalog
 from polar_stream.axes.axis import Axis
 from polar_stream.axes.reference import Reference
 from polar_stream.embedding.classifier import LANGUAGES
-from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.embedding.encoder import CLASSIFIER, Encoder, Models
 from polar_stream.errors import PolarError
 from polar_stream.settings import Settings
 from polar_stream.stats.fdr import ALPHA
@@ -38,6 +38,10 @@ class ModelsAndAxes:
 
         languages, embedded = _languages(settings.languages, stored)
         models = Models(*(choose(name, default) for name, default in Models._field_defaults.items()))
+        if stored and [stored.meaning_model, models.meaning_model].count(CLASSIFIER) == 1:  # its version cannot tell
+            raise PolarError(
+                f"the store's meaning model is {stored.meaning_model}, not {models.meaning_model}. {_WAY_OUT}"
+            )
         self.encoder = Encoder(models, settings.cache, settings.threads)
         self.setup = StoreSetup(
             **models._asdict(),

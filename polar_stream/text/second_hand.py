@@ -21,6 +21,7 @@ _REPORTING = r"""
 _PLAYING = r"""
     lyrics?|song|verse|chorus|movie|scene|novel|episode|character
     | game|gaming|match|round|lobby|server|raid|quest|level|boss|spawn\w*+|respawn\w*+|1v1|pvp|npc|gg|noob|clan|guild
+    | derby|league|playoffs?|kickoff|half-?time|nil|cup\ final
     | minecraft|fortnite|warzone|valorant|roblox|overwatch|dnd | lol|lmf?ao+|haha\w*+|jk|kidding
 """
 _FRAMED = re.compile(rf"\b(?:{_REPORTING}|{_PLAYING})\b|[😂🤣]", re.VERBOSE | re.IGNORECASE)

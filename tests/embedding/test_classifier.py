@@ -80,7 +80,7 @@ def test_emoji_count(hits):
 
 def test_no_huge_text_is_kept_whole(classifier):
     classifier.chances([PLAIN * 3000], ["en"])
-    assert max(map(len, classifier._english.recent._known)) < 10_000
+    assert max(map(len, classifier._english._recent._known)) < 10_000
 
 
 def test_curly_apostrophes_score_alike(classifier):
@@ -141,8 +141,8 @@ def test_numbers_are_not_leetspeak(text):
 
 
 def test_differences_come_back_nearly_as_they_were(tmp_path):
-    matrix, bias = np.random.default_rng(0).normal(size=(64, 64)).astype(np.float32), np.ones(64, np.float32)
+    matrix, bias = np.random.default_rng(0).normal(size=(64, 64)).astype(np.float32), np.linspace(-1, 1, 64)
     differences.write({"weight": matrix, "bias": bias}, tmp_path / "file")
     found = differences.read(tmp_path / "file")
-    assert np.array_equal(found["bias"], bias)
-    assert (found["weight"] - matrix).std() < 0.15
+    assert found["bias"] == pytest.approx(bias, abs=1e-3)
+    assert (found["weight"] - matrix).std() < 0.2

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import onnx
@@ -18,14 +19,17 @@ from sentence_transformers import SentenceTransformer
 
 from harness.commands import cli, write_posts
 from polar_stream import PolarError, Recipe
+from polar_stream.axes.catalog import load_axes, shipped_reference
 from polar_stream.demo.feed import demo_posts, sentences
 from polar_stream.embedding.building import bert, hub
 from polar_stream.embedding.building.cache import exported, model_key
 from polar_stream.embedding.building.export import export
 from polar_stream.embedding.building.files import PROBE
 from polar_stream.embedding.building.loading import load, masked_language_model
-from polar_stream.embedding.encoder import Encoder, Models
+from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL
+from polar_stream.embedding.encoder import CLASSIFIER, Encoder, Models
 from polar_stream.embedding.network import Cores, Network, Tokens
+from polar_stream.settings import Settings
 from polar_stream.stats.vectors import unit
 
 TEXTS = [*PROBE, "Héllo, 世界 😀", "long " * 200]
@@ -113,7 +117,7 @@ def test_the_first_layers_of_a_tuned_model_give_torchs_vectors(tmp_path, precisi
 
 
 def test_every_default_model_is_loaded_at_its_revision():
-    for name in (*Models()[1:], Recipe().model):
+    for name in (Models().words_model, ENGLISH.model, MULTILINGUAL.model, Recipe().model):
         assert len(load(lambda _, revision: revision, name)) == 40
 
 
@@ -124,12 +128,22 @@ def test_a_first_run_without_the_hub_says_what_it_needs(tmp_path, monkeypatch):
         Encoder(Models(), tmp_path)
 
 
-def test_the_meaning_view_is_the_sentence_encoders(encoder):
-    texts = sentences("ordinary")[:40]
-    ours = encoder.encode(texts).vectors[:, encoder.words_width : encoder.width]
+@pytest.mark.parametrize(("model", "mean", "least"), [(hub.MEANING, 0.98, 0.95), (CLASSIFIER, 0.9, 0.8)])
+def test_the_meaning_view_is_the_sentence_encoders(encoder, model, mean, least):
+    texts, chosen = sentences("ordinary")[:40], Encoder(Models(meaning_model=model), Settings().cache)
+    ours = chosen.encode(texts).vectors[:, encoder.words_width : encoder.width]
     cosines = np.sum(ours * load(SentenceTransformer, hub.MEANING, device="cpu").encode(texts), axis=1)
-    assert cosines.mean() > 0.98
-    assert cosines.min() > 0.95
+    assert cosines.mean() > mean
+    assert cosines.min() > least
+    assert chosen.fingerprint == encoder.fingerprint
+
+
+@pytest.mark.parametrize("text", ["one run gives both the meaning and the labels", "and for a long post too " * 900])
+def test_the_meaning_and_the_labels_take_one_run(encoder, text):
+    with patch.object(Network, "run", autospec=True, side_effect=Network.run) as run:
+        encoder.encode([text])
+        encoder.classifier.chances([text], ["en"])
+    assert sorted(call.args[0].folder.name.split("-")[0] for call in run.call_args_list) == ["classifier", "words"]
 
 
 @given(st.lists(st.text(min_size=1, max_size=300), min_size=1, max_size=4))
@@ -169,3 +183,14 @@ def test_after_the_export_watch_needs_neither_torch_nor_the_hub(tmp_path):
     assert result.stdout.splitlines()[-1:] == [b"[]"], result.stderr
     assert b"60 scored" in result.stderr
     assert b"preparing" not in result.stderr
+
+
+def test_an_axis_of_minilms_vectors_scores_the_estimate_alike(encoder):
+    exact = Encoder(Models(meaning_model=hub.MEANING), Settings().cache)
+    texts = sentences("ordinary")[:100]
+    for axis in load_axes(["promo", "newswire"], exact, shipped_reference(exact.fingerprint)):
+        estimated, own = (
+            axis.scorer.project(one.encode(texts).vectors) + axis.scorer.offset for one in (encoder, exact)
+        )
+        assert np.corrcoef(estimated, own)[0, 1] > 0.9
+        assert np.mean(estimated > axis.threshold) <= np.mean(own > axis.threshold) + 0.02

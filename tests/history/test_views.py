@@ -5,6 +5,7 @@ import pytest
 
 from harness.commands import cli
 from polar_stream import Monitor, PolarError, Settings
+from polar_stream.embedding.building import hub
 from tests.support import LIGHT, chatter, reading, spam, watch
 
 
@@ -36,6 +37,17 @@ def test_an_added_view_learns_as_in_a_new_store_and_the_other_is_untouched(state
     words = vectors(state)["ada"][:128]
     cli("view", "set", "--profile", "fast", "--state", state)
     assert np.array_equal(vectors(state)["ada"], words)
+
+
+def test_a_store_of_minilm_takes_the_classifiers_estimate_and_keeps_its_vectors(folder):
+    with Monitor(Settings(state=folder, axes=["promo"], meaning_model=hub.MEANING)) as monitor:
+        monitor.watch(chatter("ada", 10))
+    before, flags = (vectors(folder)["ada"].tolist(), shown(folder)), ["--meaning-model", "classifier"]
+    with pytest.raises(PolarError, match="not classifier.*view set"):
+        Monitor(Settings(state=folder, meaning_model="classifier"))
+    assert cli("view", "set", *flags, "--state", folder).rows[1]["model"] == "classifier"
+    assert (vectors(folder)["ada"].tolist(), shown(folder)) == before
+    assert "already" in cli("view", "set", *flags, "--state", folder, code=1).err
 
 
 def test_a_running_worker_stops_and_writes_nothing(folder):

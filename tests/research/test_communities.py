@@ -7,6 +7,7 @@ import pytest
 
 from harness.commands import cli, write_posts
 from polar_stream import Method, PolarError, Settings, rank_communities
+from polar_stream.embedding.building import hub
 from polar_stream.embedding.encoder import Models
 from polar_stream.research.communities import archive, views
 from polar_stream.research.communities.comparison import read_reference
@@ -28,7 +29,7 @@ def scores(ranking):
     return {place.community: place.score for place in ranking.places}
 
 
-@pytest.mark.parametrize("encoder", ["meaning,terms", "words", "terms", "fasttext", Models().meaning_model])
+@pytest.mark.parametrize("encoder", ["meaning,terms", "words", "terms", "fasttext", hub.MEANING])
 def test_every_encoder_finds_the_order(tmp_path, encoder):
     posts = write_posts(tmp_path / "posts.jsonl", drinks(80))
     rows = cli("communities", posts, *PAIR, "--encoder", encoder, "--threads", 1).rows

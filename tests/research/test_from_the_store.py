@@ -33,7 +33,7 @@ def test_the_store_ranks_as_the_posts_do(active, tmp_path, encoder, outside):
     (tmp_path / "left.txt").write_text("\n".join(texts(0, 10, seed=5)))
     flags = ["--pair", f"{tmp_path}/left.txt:coffee" if outside else "tea:coffee", "--encoder", encoder]
     stored = cli("communities", "--state", active / "state", *flags).rows
-    read = cli("communities", active / "posts.jsonl", *flags).rows
+    read = cli("communities", active / "posts.jsonl", *flags, "--meaning-model", "classifier").rows
     assert column(stored, "community") == column(read, "community") == ORDER
     assert np.array(column(stored, "score"), float) == pytest.approx(np.array(column(read, "score"), float), abs=2e-3)
 

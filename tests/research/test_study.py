@@ -13,6 +13,7 @@ from scipy.stats import false_discovery_control
 
 from harness.commands import cli, write_posts
 from polar_stream import PolarError, Recipe, Settings, run_study
+from polar_stream.embedding.building import hub
 from polar_stream.embedding.building.loading import load
 from polar_stream.embedding.encoder import Models
 from polar_stream.research.study import training
@@ -188,7 +189,7 @@ def test_a_post_cannot_spell_a_special_token(model):
         ({"epochs": -1}, {}, "epochs must be from 0"),
         ({"device": "cuda:99"}, {}, "there is no device cuda:99"),
         ({"min_posts": 5}, {}, "needs 2 authors with at least 5 posts"),
-        ({"model": Models().meaning_model}, {}, "no trained masked-language-model head"),
+        ({"model": hub.MEANING}, {}, "no trained masked-language-model head"),
         ({}, {"positive": "bot"}, "nothing is labelled 'bot'"),
     ],
 )

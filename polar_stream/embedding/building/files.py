@@ -28,7 +28,6 @@ def describe(
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     about = {
         "fingerprint": digest.hexdigest()[:16],
-        "vocabulary": hashlib.sha256(tokenizer.to_str().encode()).hexdigest()[:16],
         "mask": tokenizer.token_to_id(mask),
         "unknown": tokenizer.token_to_id(unknown),
     }

@@ -14,18 +14,21 @@ from polar_stream.embedding.classifier.shape import ENGLISH, MULTILINGUAL, Base
 def write(name: str, folder: Path) -> None:
     base = next(base for base in (ENGLISH, MULTILINGUAL) if base.name == name)
     weights, tokenizer = bert.load_weights(base.model), bert.load_tokenizer(base.model)
+    # The fingerprint is the base's, whose sentence embedding the meaning head estimates.
+    describe(weights, tokenizer, folder, *(("<mask>", "<unk>") if base == MULTILINGUAL else ()))
     for key, difference in differences.read(base.differences).items():
         weights[key] = weights.get(key, 0) + difference
-    graph = _EarlyExit(base.model, weights, "int8")
-    graph.save([graph.logits(base)], folder)
-    describe(weights, tokenizer, folder, *(("<mask>", "<unk>") if base == MULTILINGUAL else ()))
+    graph = _Tuned(base.model, weights, "int8")
+    graph.save(graph.outputs(base), folder)
 
 
-class _EarlyExit(bert.Graph):
-    def logits(self, base: Base) -> str:
-        """(1, labels). The layers after the exit are a branch that only a suspect takes."""
+class _Tuned(bert.Graph):
+    def outputs(self, base: Base) -> list[str]:
+        """Logits, (1, labels), then any meaning. The layers after an exit are a branch that only a suspect takes."""
         states = self.states(self._config["num_hidden_layers"])
         late = self._head(states[-1], "heads.1")
+        if base.exit is None:
+            return [late, self._head(states[-1], "heads.2")]
         cut = 1 + next(at for at, node in enumerate(self._nodes) if states[base.exit] in node.output)
         deeper = self._nodes[cut:]
         early = self._head(states[base.exit], "heads.0")
@@ -38,7 +41,7 @@ class _EarlyExit(bert.Graph):
         }
         logits = self.node("If", suspect, **branches)
         del self._nodes[cut : cut + len(deeper)]
-        return logits
+        return [logits]
 
     def _head(self, states: str, module: str) -> str:
         weight, bias = (self._weights[f"{module}.{kind}"] for kind in ("weight", "bias"))

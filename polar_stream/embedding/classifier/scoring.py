@@ -14,12 +14,12 @@ from tokenizers import Tokenizer
 from polar_stream.embedding.building.cache import built
 from polar_stream.embedding.classifier.shape import ENGLISH, LABELS, MULTILINGUAL, Base
 from polar_stream.embedding.classifier.spelling import readable, without_in_group_word
-from polar_stream.embedding.classifier.windows import joined, windows
+from polar_stream.embedding.classifier.windows import joined, shortened, windows
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.embedding.recent import Recent
+from polar_stream.stats.vectors import unit
 
 _FORMAT = 1  # raise it when the same weights give other scores
-_LONGEST = 8000  # characters that are spelt and cut into tokens, half from each end
 
 
 class Classifier:
@@ -45,26 +45,38 @@ class Classifier:
         english = np.array([language == "en" for language in languages], bool)
         for reader, places in ((self._english, np.flatnonzero(english)), (self._others, np.flatnonzero(~english))):
             if len(places):
-                logits[places] = reader.recent([_shortened(texts[at]) for at in places.tolist()])
+                logits[places] = reader.read([texts[at] for at in places.tolist()])[:, : len(LABELS)]
         return (1 / (1 + np.exp(-logits))).astype(np.float32)
+
+    def meanings(self, texts: Sequence[str]) -> np.ndarray:
+        """An estimate of the base model's sentence embedding, (posts, width). `chances` reuses the work."""
+        return unit(self._english.read(texts)[:, len(LABELS) :])
+
+    @property
+    def meaning_fingerprint(self) -> str:
+        return self._english.loaded[0].fingerprint
 
 
 class _Reader:
     def __init__(self, base: Base, cache: Path, cores: Cores) -> None:
         self._base, self._cache, self._cores, self._loading = base, cache, cores, Lock()
-        self.recent = Recent(self._logits)
+        self._recent = Recent(self._run)
 
-    def _logits(self, texts: Sequence[str]) -> np.ndarray:
+    def read(self, texts: Sequence[str]) -> np.ndarray:
+        """Each post's logits, followed by its meaning if the network gives one."""
+        return np.array(self._recent([*map(shortened, texts)]), np.float32)
+
+    def _run(self, texts: Sequence[str]) -> np.ndarray:
         with self._loading:
-            network, tokenizer = self._loaded
+            network, tokenizer = self.loaded
         spelt = [without_in_group_word(readable(text, self._base == ENGLISH)) for text in texts]
         posts = [windows(encoding.ids) for encoding in tokenizer.encode_batch_fast(spelt)]
         pieces = list(chain.from_iterable(posts))
         tokens = Tokens(np.fromiter(chain.from_iterable(pieces), np.int64), np.fromiter(map(len, pieces), np.int64))
-        return joined(network.run(tokens)[0], np.fromiter(map(len, posts), np.int64))
+        return joined(np.hstack(network.run(tokens)), np.fromiter(map(len, posts), np.int64))
 
     @cached_property
-    def _loaded(self) -> tuple[Network, Tokenizer]:
+    def loaded(self) -> tuple[Network, Tokenizer]:
         name = self._base.name
         folder = self._cache / f"classifier-{name}-{digest(self._base)}"
         built(folder, f"the {name} classifier", f"{__package__}.graph:write", name)
@@ -72,10 +84,6 @@ class _Reader:
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True
         return Network(folder, self._cores), tokenizer
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
 
 
 @cache

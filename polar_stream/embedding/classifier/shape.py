@@ -11,17 +11,17 @@ LIMITS = FOLDER / "limits.json"
 
 
 class Base(NamedTuple):
-    """A pretrained model, and the layer after which a post that is plainly harmless leaves it."""
+    """A pretrained model. Without an `exit` every post takes all its layers, and a head gives the post's meaning."""
 
     name: str
     model: str
-    exit: int
-    suspect: float  # a post goes on past the exit if any of its logits there is above this
+    exit: int | None = None  # the layer after which a post that is plainly harmless leaves
+    suspect: float = 0  # a post goes on past the exit if any of its logits there is above this
 
     @property
     def differences(self) -> Path:
         return FOLDER / f"{self.name}.safetensors.gz"
 
 
-ENGLISH = Base("english", "sentence-transformers/all-MiniLM-L6-v2", 3, -3.0)
+ENGLISH = Base("english", "sentence-transformers/all-MiniLM-L6-v2")
 MULTILINGUAL = Base("multilingual", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", 8, -1.75)

@@ -8,8 +8,13 @@ import numpy as np
 from polar_stream.embedding.classifier.shape import LABELS, WINDOW
 
 MOST = 8  # windows of one post; of a longer one, the middle is left unread
+_LONGEST = 8000  # characters that are spelt and cut into tokens, half from each end
 _OVERLAP = 16  # tokens, so that a short sentence is whole in some window
-_VOICE = LABELS.index("llm_voice")
+_VOICE = LABELS.index("llm_voice")  # the last label
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST else f"{text[: _LONGEST // 2]} {text[-_LONGEST // 2 :]}"
 
 
 def windows(ids: Sequence[int]) -> list[Sequence[int]]:
@@ -25,13 +30,13 @@ def windows(ids: Sequence[int]) -> list[Sequence[int]]:
     return [[first, *words[a : b + _OVERLAP], last] for a, b in pairwise(span * at // count for at in range(count + 1))]
 
 
-def joined(logits: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """(windows, labels) to (posts, labels), where each post has `counts` windows.
+def joined(outputs: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """From a row for each window to one for each post, which has `counts` windows. A row begins with the logits.
 
     One bad window is enough, but the highest of many would rise with length alone. So their odds are averaged.
-    A voice belongs to the whole post, so its logits are.
+    A voice and a meaning belong to the whole post, so those are plain means.
     """
-    starts = np.cumsum(counts) - counts
-    posts = np.log(np.add.reduceat(np.exp(logits, dtype=np.float64), starts) / counts[:, None])
-    posts[:, _VOICE] = np.add.reduceat(logits[:, _VOICE], starts) / counts
+    starts, counts = np.cumsum(counts) - counts, counts[:, None]
+    posts = np.add.reduceat(outputs, starts) / counts
+    posts[:, :_VOICE] = np.log(np.add.reduceat(np.exp(outputs[:, :_VOICE], dtype=np.float64), starts) / counts)
     return posts

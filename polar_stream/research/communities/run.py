@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from polar_stream.embedding.building import hub
 from polar_stream.embedding.encoder import Models
 from polar_stream.errors import PolarError
 from polar_stream.feeds.sources import Source
@@ -147,7 +148,7 @@ def _view(name: str, archive: Archive, settings: Settings) -> views.View:
     if name == "words":
         return views.words_view(settings.words_model or Models().words_model, settings)
     if name == "meaning":
-        name = settings.meaning_model or Models().meaning_model
+        name = settings.meaning_model or hub.MEANING  # not the classifier's estimate, since nothing here runs it anyway
     return views.sentence_view(name, settings)
 
 

@@ -11,6 +11,8 @@ from tokenizers import Encoding
 
 from polar_stream.embedding import mlm
 from polar_stream.embedding.building.cache import exported, model_key
+from polar_stream.embedding.classifier import Classifier
+from polar_stream.embedding.encoder import CLASSIFIER
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.settings import Settings
 from polar_stream.social_axes.space import Matrix
@@ -74,6 +76,11 @@ def words_view(model: str, settings: Settings) -> View:
 
 
 def sentence_view(model: str, settings: Settings) -> View:
+    if model == CLASSIFIER:
+        classifier = Classifier(settings.cache, Cores(settings.threads).count)
+        return Dense(
+            model, f"meaning_{classifier.version}", lambda texts: [*classifier.meanings(texts)] if texts else []
+        )
     network = Network(exported("meaning", model, settings.cache), Cores(settings.threads))
 
     def vectors(texts: Sequence[str]) -> list[np.ndarray]:
