@@ -80,7 +80,8 @@ class Encoder:
 
     def run(self, texts: Sequence[str]) -> list[tuple[np.ndarray, mlm.Masked]]:
         """Each text's vector and masked form, worked out afresh."""
-        meanings, texts = [self._meaning(texts)] if self._meaning else [], [*map(_spelt, texts)]
+        meanings = [self._meaning(texts)] if self._meaning else []
+        texts = [*map(_spelt, texts)]
         tokens = Tokens.of(self._words.tokenize(texts))
         at, counts = self._word_positions(tokens)
         seeds = [zlib.crc32(text.encode()) for text in texts]  # from the post, so that a replay repeats

@@ -17,7 +17,6 @@ from polar_stream.embedding.classifier.spelling import readable, without_in_grou
 from polar_stream.embedding.classifier.windows import joined, shortened, windows
 from polar_stream.embedding.network import Cores, Network, Tokens
 from polar_stream.embedding.recent import Recent
-from polar_stream.stats.vectors import unit
 
 _FORMAT = 1  # raise it when the same weights give other scores
 
@@ -49,8 +48,8 @@ class Classifier:
         return (1 / (1 + np.exp(-logits))).astype(np.float32)
 
     def meanings(self, texts: Sequence[str]) -> np.ndarray:
-        """An estimate of the base model's sentence embedding, (posts, width). `chances` reuses the work."""
-        return unit(self._english.read(texts)[:, len(LABELS) :])
+        """Along the base model's sentence embedding, of any length, (posts, width). `chances` reuses the work."""
+        return self._english.read(texts)[:, len(LABELS) :]
 
     @property
     def meaning_fingerprint(self) -> str:
